@@ -1,0 +1,1 @@
+"""Board data, resource reports and the Vivado build."""

@@ -1,0 +1,1 @@
+"""The tracker core and its blocks, in Amaranth."""

@@ -1,0 +1,38 @@
+"""Hyperspectral object tracking: sequences, band selection, trackers and scoring."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from bandtrack.box import Box
+    from bandtrack.catalogue import create_tracker
+    from bandtrack.errors import BandtrackError, InputError
+    from bandtrack.sequences import open_sequence
+    from bandtrack.tracker import Result, Tracker
+
+__all__ = [
+    "BandtrackError",
+    "Box",
+    "InputError",
+    "Result",
+    "Tracker",
+    "create_tracker",
+    "open_sequence",
+]
+
+# Names load on first use, so that `bandtrack --help` waits for neither NumPy nor OpenCV.
+_HOMES = {
+    "BandtrackError": "errors",
+    "Box": "box",
+    "InputError": "errors",
+    "Result": "tracker",
+    "Tracker": "tracker",
+    "create_tracker": "catalogue",
+    "open_sequence": "sequences",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'bandtrack' has no attribute {name!r}")
+    return getattr(import_module(f"bandtrack.{_HOMES[name]}"), name)

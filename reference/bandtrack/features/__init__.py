@@ -1,0 +1,1 @@
+"""Cell features of a resampled patch."""

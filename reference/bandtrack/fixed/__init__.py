@@ -1,0 +1,1 @@
+"""The bit-true model of the core, in int64 NumPy."""

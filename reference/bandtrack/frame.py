@@ -1,0 +1,78 @@
+"""One view of a frame, whether it came as a grey image, a cube or a raw mosaic."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from bandtrack.arrays import Array
+from bandtrack.errors import InputError
+from bandtrack.sensor import Sensor
+
+MAX_SIDE = 16384
+MAX_BANDS = 1000
+MAX_SAMPLES = 2**30
+
+
+def check_size(height: int, width: int, bands: int, source: str = "the frame") -> None:
+    """Refuse a size past the stated limits. Readers call this before they take memory."""
+    size = f"{source} is {width}x{height} with {bands} band{'s' * (bands != 1)}"
+    if min(height, width, bands) < 1:
+        raise InputError(f"{size}, which is empty")
+    if max(height, width) > MAX_SIDE or bands > MAX_BANDS or height * width * bands > MAX_SAMPLES:
+        raise InputError(
+            f"{size}; the limits are {MAX_SIDE} pixels a side, {MAX_BANDS} bands "
+            f"and {MAX_SAMPLES:,} samples"
+        )
+
+
+@dataclass(frozen=True)
+class Frame:
+    """The caller's pixels, not copied, indexed as `tiles[y, line, x, sample]`.
+
+    Each pixel is a tile of samples: 4 lines of 4 in a HOT mosaic, one line of all bands in a cube.
+    """
+
+    tiles: Array
+    bands: int
+
+    @classmethod
+    def of(cls, pixels: Array, sensor: Sensor | None = None) -> "Frame":
+        """View H x W x bands as a cube, and H x W as grey or, given a sensor, as its mosaic."""
+        pixels = np.asarray(pixels)
+        if pixels.dtype.kind not in "uif" or pixels.ndim not in (2, 3):
+            raise InputError(
+                "a frame is an H x W or H x W x bands array of numbers, "
+                f"not {pixels.dtype} of shape {pixels.shape}"
+            )
+        if pixels.ndim == 3:
+            check_size(*pixels.shape)
+            return cls(pixels[:, None], pixels.shape[2])
+        sensor = sensor or Sensor(1, 1, 1)
+        # Real sensors are not a whole number of tiles: 2048 columns hold 409 tiles of 5.
+        height, width = pixels.shape[0] // sensor.rows, pixels.shape[1] // sensor.columns
+        check_size(height, width, sensor.bands)
+        whole = pixels[: height * sensor.rows, : width * sensor.columns]
+        return cls(whole.reshape(height, sensor.rows, width, sensor.columns), sensor.bands)
+
+    @property
+    def shape(self) -> tuple[int, int, int]:
+        """Height, width and bands of the cube."""
+        return self.tiles.shape[0], self.tiles.shape[2], self.bands
+
+    def band(self, index: int) -> Array:
+        """One band as an H x W view."""
+        line, sample = divmod(index, self.tiles.shape[3])
+        return self.tiles[:, line, :, sample]
+
+    def pick(self, bands: Sequence[int]) -> Array:
+        """A copy of some bands, as H x W x len(bands)."""
+        return np.stack([self.band(index) for index in bands], axis=-1)
+
+    def crop(self, rows: slice, columns: slice) -> "Frame":
+        return Frame(self.tiles[rows, :, columns], self.bands)
+
+    def cube(self) -> Array:
+        """All bands as H x W x bands. A mosaic is copied; a cube is not."""
+        height, width, bands = self.shape
+        return self.tiles.transpose(0, 2, 1, 3).reshape(height, width, -1)[..., :bands]

@@ -1,0 +1,24 @@
+"""The one way in which float kernels are compiled."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+from bandtrack.errors import BandtrackError
+
+try:
+    import numba
+except ModuleNotFoundError as error:
+    raise BandtrackError(
+        "the float backend needs numba (pip install numba); the fixed and fpga backends do not"
+    ) from error
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Reordering sums lets loops vectorise. NaN and infinity keep their meaning.
+_FAST_MATH = {"reassoc", "contract", "arcp", "nsz", "afn"}
+
+
+def kernel(function: Function) -> Function:
+    """Compile `function` on first use and cache it on disk."""
+    compiler = numba.njit(cache=True, nogil=True, fastmath=_FAST_MATH, error_model="numpy")
+    return cast(Function, compiler(function))

@@ -1,0 +1,1 @@
+"""The trackers, each built from the shared stages."""

@@ -1,0 +1,1 @@
+"""Benches, the Verilator harness and the simulated board."""
