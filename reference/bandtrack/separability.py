@@ -1,0 +1,88 @@
+"""How well each band tells the target from its near surround.
+
+The paper's contrast grows with the square of a filter's sensitivity, so it picks bright bands
+whatever the target. Here every band is judged in logarithms and against its own spread, which
+makes a dim band the equal of a bright one.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from bandtrack.arrays import Array, Floats
+from bandtrack.box import Box
+from bandtrack.frame import Frame
+
+SURROUND = 2.5  # times the box, on each axis: about what a tracker searches
+GRID = 64  # samples a side at most, so that the cost does not grow with the target
+CORE = 0.8  # the target is this much of the box's inscribed ellipse; the corners are background
+CLIP_PERCENT = 1.0  # of each band's samples at either end: hot and dead pixels
+DARK = 0.05  # of a band's mean, added before the logarithm so that shadows' noise stays small
+MIN_VARIANCE = 0.005**2  # no sensor resolves less than half a percent of its reading
+
+
+class Separability(NamedTuple):
+    """Per band, except `likeness`, which is the bands' squared correlation matrix."""
+
+    brightness: Floats  # Bhattacharyya distance of target and surround in the band itself
+    material: Floats  # the same for the band relative to the pixel's other bands
+    likeness: Floats
+    varies: Array
+
+
+def separability(frame: Frame, box: Box) -> Separability:
+    samples, target, surround = _sample(frame, box)
+    varies = np.ptp(samples, axis=0) > 0
+    low, high = np.percentile(samples, [CLIP_PERCENT, 100 - CLIP_PERCENT], axis=0)
+    samples = np.clip(samples, low, high)
+    mean = samples.mean(axis=0)
+    logs = np.log(samples / np.where(mean > 0, mean, 1) + DARK)
+    logs -= logs.mean(axis=0)
+    # Shading and texture move all bands together. The median follows them, yet ignores the few
+    # bands in which a camouflaged target differs.
+    shading = np.median(logs[:, varies], axis=1, keepdims=True) if varies.any() else 0
+    shape = (logs - shading) * varies
+
+    covariance = logs.T @ logs / len(logs)
+    variance = np.maximum(np.diag(covariance), MIN_VARIANCE)
+    return Separability(
+        brightness=_distance(logs[target], logs[surround]),
+        material=_distance(shape[target], shape[surround]),
+        likeness=covariance**2 / np.outer(variance, variance),
+        varies=varies,
+    )
+
+
+def _sample(frame: Frame, box: Box) -> tuple[Floats, Array, Array]:
+    """Pixels x bands on a grid about the box, and masks of the target and of the surround."""
+    height, width, bands = frame.shape
+    rows, columns = box.pixels(height, width)
+    y, down = _axis(rows, height)
+    x, across = _axis(columns, width)
+    samples = frame.crop(y, x).cube().reshape(-1, bands).astype(np.float64)
+    samples = np.maximum(np.nan_to_num(samples, nan=0, posinf=0), 0)
+
+    radius = np.hypot(down[:, None], across).ravel()
+    target = radius <= max(CORE, radius.min())
+    surround = np.maximum(down[:, None], across).ravel() > 1
+    if not surround.any():  # the box fills the frame, so its rim is all the background there is
+        surround = radius >= min(1, radius.max())
+    return samples, target, surround
+
+
+def _axis(span: slice, limit: int) -> tuple[slice, Floats]:
+    """The grid along one axis, and each point's distance from the centre in half box sides."""
+    half, centre = (span.stop - span.start) / 2, (span.stop + span.start) / 2
+    first = max(math.floor(centre - SURROUND * half), 0)
+    stop = min(math.ceil(centre + SURROUND * half), limit)
+    step = math.ceil((stop - first) / GRID)
+    return slice(first, stop, step), np.abs(np.arange(first, stop, step) + 0.5 - centre) / half
+
+
+def _distance(target: Floats, surround: Floats) -> Floats:
+    """The Bhattacharyya distance between Gaussians fitted to each column."""
+    a, b = target.var(axis=0) + MIN_VARIANCE, surround.var(axis=0) + MIN_VARIANCE
+    gap = target.mean(axis=0) - surround.mean(axis=0)
+    distance: Floats = gap**2 / (4 * (a + b)) + np.log((a + b) ** 2 / (4 * a * b)) / 4
+    return distance
