@@ -1,0 +1,17 @@
+"""Verilog from any Amaranth component."""
+
+import os
+
+from amaranth.back import verilog
+from amaranth.lib import wiring
+
+
+def to_verilog(component: wiring.Component, name: str = "top") -> str:
+    """Verilog-2005 for `component`, as module `name`, with no path of this machine in it.
+
+    A member `i.valid` becomes the port `i__valid`. `clk` and `rst` (synchronous, active high)
+    are added if the component has registers.
+    """
+    # A system Yosys would otherwise win, and the text would depend on the machine.
+    os.environ["AMARANTH_USE_YOSYS"] = "builtin"
+    return str(verilog.convert(component, name=name, emit_src=False))
