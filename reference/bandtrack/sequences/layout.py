@@ -1,0 +1,117 @@
+"""Where the benchmarks keep a sequence's frames and truth, and which camera a folder implies."""
+
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from bandtrack.errors import InputError
+from bandtrack.results import TRUTH_NAME, record_path
+from bandtrack.sensor import Sensor
+from bandtrack.sequences.folders import frame_files, visible
+from bandtrack.sequences.formats import VIDEO_SUFFIXES
+
+# Folders that hold the frames of the sequence above them, in order of preference.
+_FRAME_FOLDERS = (
+    *("hsi", "img", "imgs", "images", "color", "frames", "ir"),
+    *("hsi-falsecolor", "rgb"),
+)
+_CAMERA_FOLDER = re.compile(r"hsi[-_](vis|nir|rednir)")
+
+
+@dataclass(frozen=True)
+class Layout:
+    """`frames` is a folder or a file. `truths` are the box files that may belong to it."""
+
+    name: str
+    frames: Path
+    truths: tuple[Path, ...]
+
+
+def find_layout(path: Path) -> Layout:
+    """Find the parts of the sequence at `path` without reading any of them."""
+    if not path.exists():
+        raise InputError(f"{path} does not exist")
+    if not path.is_dir():
+        if not path.is_file():
+            raise InputError(f"{path} is neither a folder nor a regular file")
+        return Layout(path.stem, path, _named_truths(path))
+    frames = _frames_in(path)
+    if frames.is_file():
+        return Layout(_absolute(path).name, frames, _named_truths(frames) or _truths(frames.parent))
+    full = _absolute(frames)
+    kind = full.name.lower()
+    if kind not in _FRAME_FOLDERS:
+        return Layout(full.name, frames, _truths(frames))
+    parent = frames.parent if frames.name == full.name else full.parent
+    beside = {other.name.lower(): other for other in visible(parent)}
+    places = [frames]
+    # HOT's RGB frames come from another camera, and have other boxes.
+    if kind != "rgb" or not beside.keys() & {"hsi", "hsi-falsecolor"}:
+        places.append(parent)
+    if kind.startswith("hsi"):
+        places += [beside[name] for name in ("hsi", "hsi-falsecolor") if name in beside]
+    return Layout(full.parent.name, frames, next(filter(None, map(_truths, places)), ()))
+
+
+def implied_sensor(frames: Path) -> Sensor | None:
+    """The HOT camera that the folders around these 16-bit grey frames name."""
+    folder = frames if frames.is_dir() else frames.parent
+    for full in (_absolute(folder), folder.resolve()):
+        for name in full.parts[:-4:-1]:
+            if camera := _CAMERA_FOLDER.fullmatch(name.lower()):
+                return Sensor.parse(camera[1])
+        if full.name.lower() == "hsi":
+            return Sensor.parse("vis")
+    return None
+
+
+def _absolute(path: Path) -> Path:
+    """Unlike `resolve`, this keeps the names of links."""
+    return Path(os.path.normpath(path.absolute()))
+
+
+def _frames_in(folder: Path) -> Path:
+    inner = {path.name.lower(): path for path in visible(folder)}
+    for name in _FRAME_FOLDERS:
+        if name in inner and inner[name].is_dir() and visible(inner[name]):
+            return inner[name]
+    files = frame_files(folder)
+    videos = [path for path in inner.values() if path.suffix.lower() in VIDEO_SUFFIXES]
+    if len(files) > 1:
+        return folder
+    # An archive unpacked into a folder of its own name.
+    twin = inner.get(_absolute(folder).name.lower())
+    if twin is not None and twin.is_dir() and not twin.is_symlink():
+        return _frames_in(twin)
+    if len(videos) > 1 and not files:
+        raise InputError(f"{folder} holds {len(videos)} videos: give one, such as {videos[0]}")
+    # A picture beside a video is its cover. A video beside an array file is its preview.
+    if len(videos) == 1 and all(path.suffix.lower() in (".jpg", ".png") for path in files):
+        return videos[0]
+    return folder
+
+
+def _is_truth(path: Path) -> bool:
+    """OTB ships an empty truth file, and a file with a record is one of our results."""
+    return path.is_file() and path.stat().st_size > 0 and not record_path(path).exists()
+
+
+def _truths(folder: Path) -> tuple[Path, ...]:
+    found = [
+        path for path in visible(folder) if TRUTH_NAME.fullmatch(path.name) and _is_truth(path)
+    ]
+    for names in (("groundtruth_rect.txt",), ("groundtruth.txt",)):
+        if usual := [path for path in found if path.name.lower() in names]:
+            return tuple(usual)
+    return tuple([path for path in found if path.stem.lower() != "init_rect"] or found)
+
+
+def _named_truths(file: Path) -> tuple[Path, ...]:
+    """The truth of `clip.mp4`: `clip_gt.txt`, `clip.txt`, or the folder's if it is alone."""
+    for ending in ("_gt.txt", "_gt.csv", ".txt"):
+        if _is_truth(path := file.with_name(file.stem + ending)):
+            return (path,)
+    alike = [path for path in visible(file.parent) if path.suffix == file.suffix]
+    shared = _truths(file.parent) if len(alike) == 1 else ()
+    return tuple(path for path in shared if not path.stem.lower().endswith(("_gt", "-gt")))

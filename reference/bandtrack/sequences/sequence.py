@@ -1,0 +1,74 @@
+"""A video whose frames are read when they are asked for."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from bandtrack.arrays import Array, Floats
+from bandtrack.box import Box
+from bandtrack.errors import InputError
+from bandtrack.frame import Frame
+from bandtrack.sensor import Sensor
+from bandtrack.sequences.source import Source, reading
+
+
+@dataclass(frozen=True, eq=False)
+class Sequence:
+    """`sequence[i]` is an H x W x bands array; colour is in RGB order."""
+
+    name: str
+    # The mosaic of the stored frames, or None if they are cubes or ordinary images.
+    sensor: Sensor | None
+    # N x 4 boxes, with rows of NaN where the target is absent.
+    truth: Floats | None = field(repr=False)
+    truth_file: Path | None
+    # The box of the first frame, from the truth or from a file that holds only that.
+    first_box: Box | None
+    # In nanometres.
+    wavelengths: tuple[float, ...] | None = field(repr=False)
+    # What the user should know about how the files were read.
+    notes: tuple[str, ...]
+    # Every file of the sequence, so that no output replaces one.
+    files: tuple[Path, ...] = field(repr=False)
+    # Which of the frames present these are, from 0.
+    indices: range
+    _source: Source = field(repr=False)
+    _first: Array = field(repr=False)
+
+    @property
+    def shape(self) -> tuple[int, int, int]:
+        """Height, width and bands of each frame."""
+        return Frame.of(self._first, self.sensor).shape
+
+    @property
+    def in_order(self) -> bool:
+        """Whether frames must be read one after another to be read quickly."""
+        return self._source.in_order
+
+    def __len__(self) -> int:
+        return len(self.indices)
+
+    def __iter__(self) -> Iterator[Array]:
+        return (self[index] for index in range(len(self)))
+
+    def __getitem__(self, index: int) -> Array:
+        return Frame.of(self.raw(index), self.sensor).cube()
+
+    def raw(self, index: int) -> Array:
+        """The frame as stored, for a tracker made with `sensor=sequence.sensor`."""
+        position = self.indices[index]
+        if position == self.indices[0]:
+            return self._first.copy()
+        path = self._source.file_of(position)
+        with reading(path):
+            pixels = self._source.read(position)
+        if (pixels.shape, pixels.dtype) != (self._first.shape, self._first.dtype):
+            raise InputError(
+                f"{path} is {_describe(pixels)}, but the first frame is {_describe(self._first)}"
+            )
+        return pixels
+
+
+def _describe(pixels: Array) -> str:
+    height, width, bands = Frame.of(pixels).shape
+    return f"{width}x{height} with {bands} band{'s' * (bands != 1)} of {pixels.dtype}"
