@@ -19,6 +19,8 @@ GRID = 64  # samples a side at most, so that the cost does not grow with the tar
 CORE = 0.8  # the target is this much of the box's inscribed ellipse; the corners are background
 CLIP_PERCENT = 1.0  # of each band's samples at either end: hot and dead pixels
 DARK = 0.05  # of a band's mean, added before the logarithm so that shadows' noise stays small
+SUSPECTS = 4  # bands in which a camouflaged target may differ, and at most half of all
+SHRINKAGE = 0.003  # of each band's variance: keeps the fit sound with few pixels or many bands
 MIN_VARIANCE = 0.005**2  # no sensor resolves less than half a percent of its reading
 
 
@@ -26,7 +28,7 @@ class Separability(NamedTuple):
     """Per band, except `likeness`, which is the bands' squared correlation matrix."""
 
     brightness: Floats  # Bhattacharyya distance of target and surround in the band itself
-    material: Floats  # the same for the band relative to the pixel's other bands
+    material: Floats  # the same for what the pixel's other bands do not predict
     likeness: Floats
     varies: Array
 
@@ -39,19 +41,42 @@ def separability(frame: Frame, box: Box) -> Separability:
     mean = samples.mean(axis=0)
     logs = np.log(samples / np.where(mean > 0, mean, 1) + DARK)
     logs -= logs.mean(axis=0)
-    # Shading and texture move all bands together. The median follows them, yet ignores the few
-    # bands in which a camouflaged target differs.
-    shading = np.median(logs[:, varies], axis=1, keepdims=True) if varies.any() else 0
-    shape = (logs - shading) * varies
+    residual = _unexplained(logs, target, surround)
 
     covariance = logs.T @ logs / len(logs)
     variance = np.maximum(np.diag(covariance), MIN_VARIANCE)
     return Separability(
         brightness=_distance(logs[target], logs[surround]),
-        material=_distance(shape[target], shape[surround]),
+        material=_distance(residual[target], residual[surround]),
         likeness=covariance**2 / np.outer(variance, variance),
         varies=varies,
     )
+
+
+def _unexplained(logs: Floats, target: Array, surround: Array) -> Floats:
+    """Each band less its prediction from the others, by a regression fitted to the surround.
+
+    That removes the background's shading and materials. Bands in which the target differs would
+    predict that difference in one another, so they are found first, greedily, and predict nothing.
+    """
+    centred = logs - logs[surround].mean(axis=0)
+    covariance = centred[surround].T @ centred[surround] / surround.sum()
+    covariance += np.diag(SHRINKAGE * np.diag(covariance) + MIN_VARIANCE)
+    precision = np.linalg.inv(covariance)
+    gap = centred[target].mean(axis=0)
+
+    trusted = np.ones(len(gap), bool)
+    for _ in range(min(SUSPECTS, len(gap) // 2)):
+        surprise = (precision @ gap)[trusted] ** 2 / np.diag(precision)[trusted]
+        band = np.flatnonzero(trusted)[surprise.argmax()]
+        # The Schur complement: the precision of the remaining bands alone.
+        precision -= np.outer(precision[band], precision[band]) / precision[band, band]
+        trusted[band] = False
+
+    weights = np.eye(len(gap)) - precision @ covariance
+    weights[:, trusted] = precision[:, trusted] / np.diag(precision)[trusted]
+    residual: Floats = centred @ weights
+    return residual
 
 
 def _sample(frame: Frame, box: Box) -> tuple[Floats, Array, Array]:
