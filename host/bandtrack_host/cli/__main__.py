@@ -1,0 +1,3 @@
+from bandtrack_host.cli import main
+
+raise SystemExit(main())

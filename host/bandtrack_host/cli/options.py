@@ -1,0 +1,180 @@
+"""Options that several commands share. Importing this loads no NumPy."""
+
+from __future__ import annotations
+
+import functools
+import json
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from bandtrack.box import Box
+from bandtrack.catalogue import BACKENDS, TRACKERS
+from bandtrack.errors import InputError
+from bandtrack_boards import BOARDS, DEFAULT_BOARD
+from bandtrack_host.choice import TrackerChoice, default_backend
+from bandtrack_host.cli.terminal import note
+
+if TYPE_CHECKING:
+    from bandtrack.sequences import Sequence
+
+Command = Callable[..., Any]
+
+
+class _UserPath(click.Path):
+    """Expands `~` where the shell does not, as in `--out=~/a.txt`."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        if value == "":
+            self.fail("the path is empty", param, ctx)
+        return Path(value).expanduser() if str(value).startswith("~/") else Path(value)
+
+
+PATH = _UserPath()
+
+
+def _parse_box(ctx: click.Context, parameter: click.Parameter, text: str | None) -> Box | None:
+    if text is None:
+        return None
+    try:
+        return Box(*map(float, re.split(r"\s*[,;]\s*|\s+", text.strip(" \t,;()[]"))))
+    except (TypeError, ValueError) as error:
+        raise InputError(f"--box {text}: give four numbers as x,y,w,h") from error
+
+
+def _parse_bands(ctx: click.Context, parameter: click.Parameter, text: str | None) -> Any:
+    if text is None:
+        return None
+    from bandtrack.selection import parse_bands
+
+    bands = parse_bands(text)
+    return list(bands) if isinstance(bands, tuple) else bands
+
+
+def _parse_settings(
+    ctx: click.Context, parameter: click.Parameter, pairs: tuple[str, ...]
+) -> dict[str, Any]:
+    settings = {}
+    for pair in pairs:
+        name, _, value = (part.strip() for part in pair.partition("="))
+        if not name or not value:
+            raise InputError(f"--set {pair}: give NAME=VALUE")
+        if name in ("sensor", "board", "backend", "name", "config"):
+            raise InputError(f"--set {pair}: {name} is not one of a tracker's own options")
+        try:
+            settings[name.replace("-", "_")] = json.loads(value.lower())
+        except ValueError:
+            settings[name.replace("-", "_")] = value
+    return settings
+
+
+def _one_of(names: Any) -> click.Choice[str]:
+    return click.Choice(list(names), case_sensitive=False)
+
+
+json_option = click.option(
+    "--json", "as_json", is_flag=True, help="Print one JSON object, and all else on stderr."
+)
+frames_option = click.option(
+    "--frames", metavar="A:B", help="Use the Ath to the Bth frame present, from 1, inclusive."
+)
+sensor_option = click.option(
+    "--sensor", metavar="MOSAIC", help="The raw mosaic: 4x4, 5x5, 4x4:15, vis, nir, rednir or none."
+)
+axes_option = click.option(
+    "--axes", metavar="ORDER", help="A stored array's axes, from t, h, w and b, such as tbhw."
+)
+variable_option = click.option(
+    "--variable", metavar="NAME", help="The array to read from a .mat or .npz file."
+)
+truth_option = click.option(
+    "--truth", type=PATH, metavar="FILE", help="A box file in place of the sequence's own, or none."
+)
+box_option = click.option(
+    "--box", metavar="X,Y,W,H", callback=_parse_box, help="The first box.  [default: the truth's]"
+)
+protocol_option = click.option(
+    "--protocol",
+    type=_one_of(("hot", "otb")),
+    help="How to score.  [default: otb for video of up to three bands, else hot]",
+)
+tracker_option = click.option(
+    "--tracker", type=_one_of(TRACKERS), default="fast", show_default=True, help="The tracker."
+)
+backend_option = click.option(
+    "--backend", type=_one_of(BACKENDS), help="Where it runs.  [default: float; fpga on a board]"
+)
+board_option = click.option(
+    "--board",
+    type=_one_of(BOARDS),
+    default=DEFAULT_BOARD,
+    show_default=True,
+    help="The board, whose core the fixed backend models too.",
+)
+bands_option = click.option(
+    "--bands",
+    metavar="CHOICE",
+    callback=_parse_bands,
+    help="A selection method, all, or a list from 0 such as 2,5,9.",
+)
+select_frames_option = click.option(
+    "--select-frames", type=click.IntRange(1), metavar="N", help="Score the bands on N frames."
+)
+set_option = click.option(
+    "--set",
+    "settings",
+    multiple=True,
+    metavar="NAME=VALUE",
+    callback=_parse_settings,
+    help="One of the tracker's own options. May be repeated.",
+)
+
+
+def _stack(command: Command, *decorators: Callable[[Command], Command]) -> Command:
+    for decorator in reversed(decorators):
+        command = decorator(command)
+    return command
+
+
+def open_noting(path: Path, truth: Path | None = None, **reading: Any) -> Sequence:
+    """Open a sequence with the values of the options above, and show its notes."""
+    from bandtrack.sequences import open_sequence
+
+    unwanted = truth is not None and str(truth).lower() == "none"
+    sequence = open_sequence(path, truth=False if unwanted else truth, **reading)
+    for text in sequence.notes:
+        note(text)
+    return sequence
+
+
+def with_sequence(command: Command) -> Command:
+    """Add SEQUENCE and the options for reading it. The command gets it open, as `sequence`."""
+
+    @functools.wraps(command)
+    def wrapper(sequence: Path, **values: Any) -> Any:
+        names = ("frames", "sensor", "truth", "axes", "variable")
+        reading = {name: values.pop(name) for name in names}
+        return command(sequence=open_noting(sequence, **reading), **values)
+
+    argument = click.argument("sequence", type=PATH)
+    options = (frames_option, sensor_option, truth_option, axes_option, variable_option)
+    return _stack(wrapper, argument, *options)
+
+
+def with_tracker(command: Command) -> Command:
+    """Add the options that choose a tracker. The command gets a TrackerChoice, as `choice`."""
+
+    @functools.wraps(command)
+    def wrapper(
+        tracker: str, backend: str | None, board: str, settings: dict[str, Any], **values: Any
+    ) -> Any:
+        given = {name: values.pop(name) for name in ("bands", "select_frames")}
+        options = settings | {name: value for name, value in given.items() if value is not None}
+        choice = TrackerChoice(tracker, backend or default_backend(tracker), board, options)
+        return command(choice=choice, **values)
+
+    options = (backend_option, board_option, bands_option, select_frames_option, set_option)
+    return _stack(wrapper, tracker_option, *options)
