@@ -26,48 +26,66 @@ def sshmg(planes: Array, cell: int = 4) -> Floats:
     The spatial channels of all groups come first (36 each), then the spectral ones (16 each).
     Copies of the last bands fill an incomplete group.
     """
-    count = len(planes)
-    order = np.r_[0:count, count - -count % GROUP : count].clip(0)
+    bands = list(range(len(planes)))
+    # Copies of a lone band would only scale its histograms, which are normalised.
+    copies = -len(bands) % GROUP if len(bands) > 1 else 0
+    order = np.array(bands + bands[len(bands) - copies :])
     return _sshmg(np.ascontiguousarray(planes, np.float32), order, cell)
 
 
 @kernel
 def _sshmg(planes: Floats, order: Array, cell: int) -> Floats:
-    groups = len(order) // GROUP
+    groups = -(-len(order) // GROUP)
     spatial, spectral = BLOCK * SPATIAL_BINS, BLOCK * SPECTRAL_BINS
     shape = (groups * (spatial + spectral), planes.shape[1] // cell, planes.shape[2] // cell)
     out = np.empty(shape, np.float32)
     for group in range(groups):
-        histograms = _histograms(planes, order, group * GROUP, cell)
-        _normalise(histograms[:SPATIAL_BINS], out[group * spatial :])
-        _normalise(histograms[SPATIAL_BINS:], out[groups * spatial + group * spectral :])
+        azimuths, elevations = _marginals(_joint_histograms(planes, order, group * GROUP, cell))
+        _normalise(azimuths, out[group * spatial :])
+        _normalise(elevations, out[groups * spatial + group * spectral :])
     return out
 
 
 @kernel
-def _histograms(planes: Floats, order: Array, first: int, cell: int) -> Floats:
-    """The spatial and then the spectral histograms of the group that starts at band `first`."""
+def _joint_histograms(planes: Floats, order: Array, first: int, cell: int) -> Floats:
+    """Pool the group that starts at band `first`. A vote for both angles at once costs half."""
     _, height, width = planes.shape
-    line, rows = new_histograms(height, width, SPATIAL_BINS + SPECTRAL_BINS, cell)
+    line, rows = new_histograms(height, width, SPATIAL_BINS * SPECTRAL_BINS, cell)
     work = np.empty((4, width), np.float32)
     gx, gy, gz, magnitude = work[0], work[1], work[2], work[3]
-    azimuth, elevation = np.empty(width, np.uint32), np.empty(width, np.uint32)
+    bins = np.empty(width, np.uint32)
     for y in range(height // cell * cell):
-        for band in range(first, first + GROUP):
+        for band in range(first, min(first + GROUP, len(order))):
             before, after = max(band - 1, 0), min(band + 1, len(order) - 1)
             row_gradients(planes[order[band]], y, gx, gy)
             slope(planes[order[before], y], planes[order[after], y], after - before, gz)
-            _spherical(gx, gy, gz, magnitude, azimuth, elevation)
-            vote(line[:SPATIAL_BINS], magnitude, azimuth, cell)
-            vote(line[SPATIAL_BINS:], magnitude, elevation, cell)
+            _spherical(gx, gy, gz, magnitude, bins)
+            vote(line, magnitude, bins, cell)
         spread(line, y, cell, rows)
-    return finish(rows)
+    return rows
 
 
 @kernel
-def _spherical(
-    gx: Floats, gy: Floats, gz: Floats, magnitude: Floats, azimuth: Array, elevation: Array
-) -> None:
+def _marginals(joint: Floats) -> tuple[Floats, Floats]:
+    """The spatial and the spectral histograms, each bins x rows x columns."""
+    height, _, width = joint.shape
+    spatial = np.zeros((height, SPATIAL_BINS, width), np.float32)
+    spectral = np.zeros((height, SPECTRAL_BINS, width), np.float32)
+    for y in range(height):
+        for index in range(SPATIAL_BINS * SPECTRAL_BINS):
+            votes = joint[y, index]
+            azimuth, elevation = (
+                spatial[y, index // SPECTRAL_BINS],
+                spectral[y, index % SPECTRAL_BINS],
+            )
+            for x in range(width):
+                azimuth[x] += votes[x]
+                elevation[x] += votes[x]
+    return finish(spatial), finish(spectral)
+
+
+@kernel
+def _spherical(gx: Floats, gy: Floats, gz: Floats, magnitude: Floats, bins: Array) -> None:
     for x in range(len(gx)):
         dx, dy, dz = gx[x], gy[x], gz[x]
         square = dx * dx + dy * dy
@@ -76,10 +94,11 @@ def _spherical(
         turns = (dx < flat * _AZIMUTHS[0]) + (dx < flat * _AZIMUTHS[1])
         turns += (dx < flat * _AZIMUTHS[2]) + (dx < flat * _AZIMUTHS[3])
         nearest = 4 - turns if dy < 0 else 5 + turns
-        azimuth[x] = 0 if nearest == SPATIAL_BINS else nearest
+        azimuth = 0 if nearest == SPATIAL_BINS else nearest
         # MHT's bins wrap, so that steeply rising and steeply falling spectra share bin 0.
         tilt = 2 + (dz > flat * _RISING) - (-dz > flat * _RISING)
-        elevation[x] = 0 if abs(dz) > flat * _STEEP else tilt
+        elevation = 0 if abs(dz) > flat * _STEEP else tilt
+        bins[x] = azimuth * SPECTRAL_BINS + elevation
 
 
 @kernel

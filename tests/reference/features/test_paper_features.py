@@ -94,7 +94,7 @@ def test_sshmg_follows_its_definition(bands, channels):
 
 def test_sshmg_of_one_band_is_that_of_equal_bands():
     plane = noise((1, 24, 24))
-    assert np.array_equal(sshmg(plane), sshmg(plane.repeat(3, 0)))
+    assert np.allclose(sshmg(plane), sshmg(plane.repeat(3, 0)), atol=1e-6)
 
 
 @pytest.mark.parametrize("feature", [fhog, bhog, sshmg])
