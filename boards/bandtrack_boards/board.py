@@ -1,0 +1,65 @@
+"""The boards, each described by the folder of its name. This imports no HDL tools."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import tomli
+
+from bandtrack.errors import InputError
+
+if TYPE_CHECKING:
+    from bandtrack.fixed.config import CoreConfig
+
+_HOME = Path(__file__).parent
+BOARDS = tuple(sorted(path.parent.name for path in _HOME.glob("*/board.toml")))
+DEFAULT_BOARD = "pynq-z2"
+
+
+@dataclass(frozen=True)
+class Resources:
+    """Amounts of a part. An 18-kbit RAM counts as half a `bram36`."""
+
+    lut: int
+    ff: int
+    dsp: int
+    bram36: float
+    uram: int
+
+
+@dataclass(frozen=True)
+class Board:
+    """`budget` is the share of each resource that the core may take."""
+
+    name: str
+    title: str
+    part: str
+    family: str
+    machine: str
+    clock_mhz: int
+    capacity: Resources
+    budget: Mapping[str, float]
+    core_table: Mapping[str, int]
+
+    @property
+    def folder(self) -> Path:
+        return _HOME / self.name
+
+    @cached_property
+    def core(self) -> CoreConfig:
+        from bandtrack.fixed.config import CoreConfig
+
+        return CoreConfig(**self.core_table)
+
+
+def load_board(name: str = DEFAULT_BOARD) -> Board:
+    if name.lower() not in BOARDS:
+        raise InputError(f"unknown board {name!r}: choose from {', '.join(BOARDS)}")
+    name = name.lower()
+    table = tomli.loads((_HOME / name / "board.toml").read_text())
+    capacity, core = Resources(**table.pop("capacity")), table.pop("core")
+    return Board(name=name, capacity=capacity, core_table=core, **table)
