@@ -5,6 +5,10 @@ import os
 from amaranth.back import verilog
 from amaranth.lib import wiring
 
+# Yosys leaves operands to be widened by Verilog's own rules, and writes cases with no default
+# after an assignment that covers them. Neither is a fault.
+_WAIVERS = "/* verilator lint_off WIDTH */\n/* verilator lint_off CASEINCOMPLETE */\n"
+
 
 def to_verilog(component: wiring.Component, name: str = "top") -> str:
     """Verilog-2005 for `component`, as module `name`, with no path of this machine in it.
@@ -14,4 +18,4 @@ def to_verilog(component: wiring.Component, name: str = "top") -> str:
     """
     # A system Yosys would otherwise win, and the text would depend on the machine.
     os.environ["AMARANTH_USE_YOSYS"] = "builtin"
-    return str(verilog.convert(component, name=name, emit_src=False))
+    return _WAIVERS + str(verilog.convert(component, name=name, emit_src=False))

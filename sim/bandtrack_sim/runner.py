@@ -26,7 +26,7 @@ _WAVES = {"icarus": "dump.fst", "verilator": "dump.vcd"}
 _BUILD_ARGUMENTS = {
     # Under cocotb's own -g2012, Amaranth's `always @*` blocks stay X until an input changes.
     "icarus": ["-g2005"],
-    "verilator": ["-Wno-WIDTH", "-Wno-CASEINCOMPLETE", "-Wno-fatal"],
+    "verilator": ["-Wno-fatal"],
 }
 # cocotb's own dump module is SystemVerilog, which -g2005 refuses.
 _DUMP_MODULE = f"""module dump;
