@@ -61,7 +61,7 @@ def synthesise(component: wiring.Component, family: str = "xc7") -> Estimate:
             folder,
             *_mapping(_TIMED_FAMILY),
             # Synthesis leaves behind cell models that have lost their arcs.
-            "delete =A:blackbox =A:whitebox",
+            "delete =A:blackbox =A:whitebox t:$scopeinfo",
             "read_verilog -lib -specify timing.v",
             "tee -q -o sta.txt sta",
         )
