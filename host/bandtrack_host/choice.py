@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import platform
+import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -59,4 +60,10 @@ class TrackerChoice:
                 yield tracker
             return
         core = {"config": load_board(self.board).core} if self.backend == "fixed" else {}
-        yield create_tracker(self.tracker, self.backend, sensor=sensor, **{**core, **self.options})
+        options = {**core, **self.options}
+        made = create_tracker(self.tracker, self.backend, sensor=sensor, **options)
+        if "numba" in sys.modules:
+            from bandtrack_host.compiling import announce_compiling
+
+            announce_compiling()
+        yield made

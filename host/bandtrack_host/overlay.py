@@ -30,7 +30,7 @@ _CODECS = {".mp4": "mp4v", ".avi": "MJPG"}
 _CLIPPED_PERCENT = 0.5
 # Raw sensor values are linear in light, and look too dark as they are.
 _GAMMA = 0.6
-_RESPONSE_OPACITY = 0.7
+_REGION_OPACITY, _PEAK_OPACITY = 0.35, 0.55
 _FONT = cv2.FONT_HERSHEY_SIMPLEX
 
 
@@ -79,9 +79,11 @@ def draw_overlay(
     canvas = cv2.resize(picture, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_NEAREST)
     if response is not None:
         canvas = _blend_response(canvas, response, zoom)
+    # A dark edge keeps the box visible on any false colour.
+    _draw_box(canvas, result.box, zoom, (0, 0, 0), 4)
+    _draw_box(canvas, result.box, zoom, BOX_COLOUR, 2)
     if truth is not None and not np.isnan(truth).any():
         _draw_box(canvas, Box(*truth), zoom, TRUTH_COLOUR, 1)
-    _draw_box(canvas, result.box, zoom, BOX_COLOUR, 2)
 
     strip = np.zeros((CAPTION_HEIGHT, canvas.shape[1], 3), np.uint8)
     words = [(caption, _WHITE), (f"confidence {result.confidence:.2f}", BOX_COLOUR)]
@@ -100,14 +102,15 @@ def _draw_box(canvas: Array, box: Box, zoom: int, colour: Colour, thickness: int
 
 
 def _blend_response(canvas: Array, response: Response, zoom: int) -> Array:
-    """Tint the search region, the more strongly the higher the score."""
+    """Dim the search region, and light it up where the score is high."""
     scores = np.nan_to_num(response.scores).clip(0, None).astype(np.float32)
     x, y, w, h = (value * zoom for value in response.region)
     across, down = w / scores.shape[1], h / scores.shape[0]
     placing = np.array([[across, 0, x + (across - 1) / 2], [0, down, y + (down - 1) / 2]])
-    heat = cv2.warpAffine(scores / (scores.max() or 1), placing, canvas.shape[1::-1])
+    layers = np.dstack([scores / (scores.max() or 1), np.ones_like(scores)])
+    heat, inside = cv2.split(cv2.warpAffine(layers, placing, canvas.shape[1::-1]))
     tint = cv2.applyColorMap((heat * 255).astype(np.uint8), cv2.COLORMAP_INFERNO)
-    opacity = _RESPONSE_OPACITY * np.sqrt(heat)
+    opacity = _REGION_OPACITY * inside + _PEAK_OPACITY * np.sqrt(heat)
     return cv2.blendLinear(cv2.cvtColor(tint, cv2.COLOR_BGR2RGB), canvas, opacity, 1 - opacity)
 
 

@@ -12,7 +12,7 @@ from bandtrack.output import atomic
 from bandtrack.sequences import Sequence
 from bandtrack_host.overlay import BOX_COLOUR, FalseColour
 
-_LONG_SIDE_INCHES = 11
+_LONG_SIDE_INCHES = 13
 # More pixels than this along a side would cost memory and not show.
 _MAX_PIXELS = 2000
 
@@ -23,7 +23,7 @@ def save_preview(sequence: Sequence, path: Path) -> None:
     frame = Frame.of(sequence.raw(0), sequence.sensor).crop(every, every)
     colour = FalseColour.fit(frame)
     inches = _LONG_SIDE_INCHES / max(height, width)
-    figure = Figure((max(width * inches, 5) + 1, max(height * inches, 1) + 1), layout="constrained")
+    figure = Figure((max(width * inches, 5) + 1, max(height * inches, 1) + 1))
     axes = figure.subplots()
     axes.imshow(colour(frame), extent=(0, width, height, 0), interpolation="nearest")
     title = f"{sequence.name}, frame {sequence.indices[0] + 1}"
@@ -31,7 +31,8 @@ def save_preview(sequence: Sequence, path: Path) -> None:
         title += f": bands {', '.join(map(str, colour.bands))} as red, green and blue"
     if (box := sequence.first_box) is not None:
         edge = tuple(np.divide(BOX_COLOUR, 255))
-        axes.add_patch(Rectangle((box.x, box.y), box.w, box.h, fill=False, ec=edge, lw=1.5))
+        for ink, line in (("black", 3.5), (edge, 1.5)):
+            axes.add_patch(Rectangle((box.x, box.y), box.w, box.h, fill=False, ec=ink, lw=line))
         title += f"\nfirst box {','.join(f'{value:g}' for value in box)}"
     # Between two dollar signs, Matplotlib would read a name as mathematics.
     axes.set_title(title.encode(errors="replace").decode().replace("$", r"\$"))
@@ -42,4 +43,4 @@ def save_preview(sequence: Sequence, path: Path) -> None:
     axes.minorticks_on()
     axes.grid(color="white", alpha=0.3, linewidth=0.5)
     with atomic(path) as draft:
-        figure.savefig(draft, dpi=110)
+        figure.savefig(draft, dpi=110, bbox_inches="tight")

@@ -17,6 +17,9 @@ MAX_COORDINATE = 1e6
 PARTIAL_MARK = "# partial result"
 
 _NUMBER = re.compile(r"[-+]?((\d+([.,]\d*)?|\.\d+)(e[-+]?\d+)?|nan|inf)", re.I)
+_REMARK = re.compile(r"\s*(%|#(?!N/A))")
+# What may stand before the column names, as in "# format: x y w h".
+_LABEL = re.compile(r"^.*:|^\s*[#%]+")
 _MISSING = {"na", "n/a", "#n/a", "null", "none"}
 _MAYBE_THOUSANDS = re.compile(r"-?[1-9]\d?,\d{3}")
 # Brackets come from pasted lists, and the minus sign from word processors.
@@ -60,14 +63,13 @@ def parse_boxes(text: str, source: str = "the text") -> Floats:
     reader = None
     for number, line in enumerate(text.splitlines(), 1):
         place = f"{source}, line {number}"
-        remark = line.lstrip().startswith(("#", "%")) and not line.upper().startswith("#N/A")
-        if remark and boxes:
+        cells = _cells(line, place)
+        if not cells:
             continue
-        cells = _cells(line.lstrip("#% ") if remark else line, place)
-        if not any(cells):
-            continue
-        if not boxes and (remark or _is_heading(cells)):
-            header = cells if _Columns(cells).named or not header else header
+        if (not boxes or _REMARK.match(line)) and _is_heading(cells):
+            if not boxes:
+                names = _cells(_LABEL.sub("", line), place)
+                header = names if _Columns(names).named or not _Columns(header).named else header
             continue
         reader = reader or _Columns(header)
         commas += [(place, cell) for cell in cells if "," in cell]
@@ -88,7 +90,7 @@ def _cells(line: str, place: str) -> list[str]:
     line = line.translate(_PLAIN).rstrip(",;| \t").strip(" ")
     separator = next((mark for mark in ";\t|," if mark in line), None)
     if separator is None:
-        return [cell.strip("\"'") for cell in line.split()]
+        return line.replace('"', " ").split()
     try:
         cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
     except csv.Error as error:
@@ -97,6 +99,8 @@ def _cells(line: str, place: str) -> list[str]:
     if separator == "\t" and all(_is_number(word) for word in line.split()):
         # Columns lined up by hand mix runs of tabs and spaces.
         return line.split()
+    while cells and not cells[-1]:
+        cells.pop()
     return cells
 
 
@@ -108,6 +112,8 @@ def _is_heading(cells: list[str]) -> bool:
     """Tell a title or header from a first box with a slip in it, which must not be skipped."""
     if [cell for cell in cells if cell] == ["0", "1", "2", "3"]:
         return True  # What pandas calls columns that have no names.
+    if all(map(_is_number, cells)):
+        return False
     words = " ".join(cells).split()
     numbers = sum(re.match(r"[-+.]?\d", word) is not None or _is_number(word) for word in words)
     return numbers < 3 or 2 * numbers <= len(words)
@@ -136,6 +142,11 @@ class _Columns:
             if len(found) == 4 and not polygon:
                 self._form, self.named = form, found
                 break
+        known = "|".join([_FRAME_COLUMN, *(name for form in _FORMS.values() for name in form)])
+        self._misleading = len(header) == 4 and any(
+            re.fullmatch(known, name) and not re.fullmatch(usual, name)
+            for name, usual in zip(self._names, _FORMS["size"], strict=True)
+        )
 
     def _find(self, pattern: str) -> int | None:
         return next((i for i, name in enumerate(self._names) if re.fullmatch(pattern, name)), None)
@@ -156,13 +167,16 @@ class _Columns:
                 f"{place}: {len(values)} numbers, where a box has 4 and a polygon 8; "
                 "with other columns, add a header that names x, y, w and h"
             )
+        if self._misleading:
+            raise InputError(f"{place}: the header names neither x, y, w, h nor x1, y1, x2, y2")
         return values
 
     def _named_box(self, cells: list[str], place: str) -> list[float]:
-        if self._frame_column is not None and self._frame_column < len(cells):
-            self._count_frame(cells[self._frame_column], place)
-        if not any(cells[index] for index in self.named if index < len(cells)):
-            return [np.nan] * 4
+        column = self._frame_column
+        if column is not None and column < len(cells) and _is_number(cells[column]):
+            self._count_frame(cells[column], place)
+            if not any(cells[index] for index in self.named if index < len(cells)):
+                return [np.nan] * 4
         if not max(self.named) < len(cells) <= len(self._names):
             raise InputError(f"{place}: {len(cells)} values under {len(self._names)} headings")
         x, y, w, h = (_value(cells[index], place) for index in self.named)
@@ -171,8 +185,6 @@ class _Columns:
         return [x, y, w, h] if self._form == "size" else [x, y, w - x, h - y]
 
     def _count_frame(self, cell: str, place: str) -> None:
-        if not _is_number(cell):
-            return  # A file name.
         frame = _value(cell, place)
         if self._frame is not None and frame != self._frame + 1:
             raise InputError(

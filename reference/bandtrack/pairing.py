@@ -53,7 +53,12 @@ def pair_results(
         raise InputError(f"{results} holds no result files")
     if not truth.is_dir() or _has_truth(truth):
         known = {_key(find_layout(truth).name): truth}
-    found = {path: own for path in files if (own := _look_up(path.stem, known)) is not None}
+    # Where results and truth share a folder, a file must not be taken for its own truth.
+    found = {
+        path: own
+        for path in files
+        if (own := _look_up(path.stem, known)) is not None and not own.samefile(path)
+    }
     if not found:
         raise InputError(f"no result in {results}, such as {files[0].name}, has a truth in {truth}")
     if len({path.stem.lower() for path in found}) < len(found):

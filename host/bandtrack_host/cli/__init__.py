@@ -1,5 +1,6 @@
 """The `bandtrack` command. Each subcommand is the `command` of the module of its name."""
 
+import logging
 import signal
 import sys
 from collections.abc import Sequence
@@ -53,6 +54,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
     arguments = list(sys.argv[1:] if arguments is None else arguments)
     # A job scheduler's stop then keeps the boxes so far, as Ctrl-C does.
     previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    log, notes = logging.getLogger("bandtrack"), logging.StreamHandler()
+    notes.setFormatter(logging.Formatter("note: %(message)s"))
+    log.setLevel(logging.INFO)
+    log.addHandler(notes)
     try:
         return int(cli.main(arguments or ["--help"], "bandtrack", standalone_mode=False) or 0)
     except click.ClickException as error:
@@ -66,6 +71,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except MemoryError:
         return _fail("there is not enough memory")
     finally:
+        log.removeHandler(notes)
         signal.signal(signal.SIGTERM, previous)
 
 

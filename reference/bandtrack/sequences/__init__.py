@@ -51,7 +51,7 @@ def open_sequence(
     boxes, start, notes = None, None, source.notes
     if truth_file is not None:
         boxes = read_boxes(truth_file)
-        if len(boxes) == 1 and len(chosen) > 1:
+        if len(boxes) == 1 and source.length > 1:
             notes += (f"{truth_file.name} holds only the first box, so nothing can be scored",)
             boxes, start = None, boxes[0] if chosen[0] == 0 or truth else None
         else:

@@ -38,15 +38,14 @@ def open_envi(path: Path, hints: Hints) -> Stored:
     by_header = path.suffix.lower() == ".hdr"
     header, data = (path, _data_of(path)) if by_header else (header_of(path) or path, path)
     # spectral.envi.open refuses headers that lack a byte order, and real ones do.
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Parameters with non-lowercase names")
-        try:
-            fields = envi.read_envi_header(str(header))
-        except (envi.EnviException, UnicodeError) as error:
-            raise InputError(
-                f"{header} is not an ENVI header: that is plain text that starts with ENVI, "
-                "without a byte order mark, and closes each brace"
-            ) from error
+    warnings.filterwarnings("ignore", "Parameters with non-lowercase names", module="spectral")
+    try:
+        fields = envi.read_envi_header(str(header))
+    except (envi.EnviException, UnicodeError) as error:
+        raise InputError(
+            f"{header} is not an ENVI header, which is UTF-8 text without a byte order mark, "
+            "starts with the line ENVI, and closes each brace"
+        ) from error
 
     def field(name: str, choices: dict[str, str] | None = None, default: str = "") -> str:
         value = str(fields.get(name, default)).lower()

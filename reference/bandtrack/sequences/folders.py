@@ -16,7 +16,9 @@ from bandtrack.sequences.source import Hints, Source, reading
 
 _DIGITS = re.compile(r"(\d+)")
 # band07, ch7, 550nm, and the CAVE data set's scene_ms_07.
-_BAND = re.compile(r"(?<![a-z])(?:band|channel|ch|ms)[-_ ]?(\d+)|(\d+(?:\.\d+)?)[-_ ]?nm(?![a-z])")
+_BAND = re.compile(
+    r"(?<![a-z])(?:band|channel|ch|ms)[-_ ]?(\d{1,3})(?!\d)|(\d+(?:\.\d+)?)[-_ ]?nm(?![a-z])"
+)
 
 
 def natural_key(name: str) -> list[int | str]:
@@ -32,7 +34,8 @@ def visible(folder: Path) -> list[Path]:
 
 
 def frame_files(folder: Path) -> list[Path]:
-    return [path for path in visible(folder) if path.suffix.lower() in FRAME_SUFFIXES]
+    named = (path for path in visible(folder) if path.suffix.lower() in FRAME_SUFFIXES)
+    return [path for path in named if not path.is_dir()]
 
 
 def open_folder(folder: Path, hints: Hints) -> Source:
@@ -123,7 +126,7 @@ def _open_subfolders(folder: Path, hints: Hints) -> Source:
 
 def _stack_of_bands(files: list[Path], hints: Hints, depth: int = 1) -> Source | None:
     """Group the files into frames if they are single bands, by --axes or by their names."""
-    if len(files) < 2 or (hints.axes and ("b" not in hints.axes or hints.axes[-2:] != "hw")):
+    if len(files) < 2 or hints.mosaic or hints.axes not in (None, "bhw", "tbhw", "bthw"):
         return None
     frames: defaultdict[str, list[tuple[float, Path]]] = defaultdict(list)
     for path in files:

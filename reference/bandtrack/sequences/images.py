@@ -42,7 +42,10 @@ def _decode(path: Path, grey: bool) -> Array:
 
     colour = cv2.IMREAD_GRAYSCALE if grey else cv2.IMREAD_COLOR
     flags = colour | cv2.IMREAD_ANYDEPTH | cv2.IMREAD_IGNORE_ORIENTATION
-    pixels = cv2.imdecode(np.fromfile(path, np.uint8), flags)
+    data = path.read_bytes()
+    # libpng would print a line of its own about a missing end.
+    whole = not data.startswith(b"\x89PNG") or data.rfind(b"IEND\xaeB`\x82") > 0
+    pixels = cv2.imdecode(np.frombuffer(data, np.uint8), flags) if whole else None
     if pixels is None:
         raise InputError(f"cannot read {path}: it is cut short or damaged")
     return pixels if grey else cv2.cvtColor(pixels, cv2.COLOR_BGR2RGB)

@@ -29,9 +29,9 @@ def align_truth(
     if rows == length:
         return boxes[span], ()
     if numbers is not None and numbers[0] == 1 and numbers[-1] <= rows:
-        which = f"first {length} rows" if numbers[-1] == length else "rows with the frames' numbers"
-        note = f"{path.name} has {rows} rows for {length} frames: using the {which}"
-        return boxes[[number - 1 for number in numbers[span]]], (note,)
+        which = "first rows" if numbers[-1] == length else "rows with the frames' numbers"
+        note = f"{path.name} has {rows} rows for {length} frame{'s' * (length > 1)}"
+        return boxes[[number - 1 for number in numbers[span]]], (f"{note}: using the {which}",)
     if rows == len(chosen):
         return boxes, ()
     raise InputError(

@@ -12,9 +12,8 @@ from bandtrack.errors import InputError
 from bandtrack.frame import check_size
 from bandtrack.sequences.source import Hints, Source
 
-# These containers count their frames. The others' count is an estimate from the duration.
-_COUNTED = {".avi"}
-_GREY_16 = int.from_bytes(b"Y1\x00\x10", "little")
+# FFmpeg's tags for grey samples of 8 and 16 bits.
+_GREY_FORMATS = (b"Y800", b"Y1\x00\x10")
 
 
 def open_video(path: Path, hints: Hints) -> Source:
@@ -24,18 +23,35 @@ def open_video(path: Path, hints: Hints) -> Source:
     height, width = capture.get(cv2.CAP_PROP_FRAME_HEIGHT), capture.get(cv2.CAP_PROP_FRAME_WIDTH)
     check_size(int(height), int(width), 3, str(path))
     claimed = int(capture.get(cv2.CAP_PROP_FRAME_COUNT))
-    # Counting packets is exact, and quick because this setting turns decoding off.
-    capture.set(cv2.CAP_PROP_FORMAT, -1)
-    length = sum(1 for _ in iter(capture.grab, False))
+    length = _count_frames(path)
     if length == 0:
         raise InputError(f"cannot read {path}: it holds no frames")
     notes: tuple[str, ...] = ()
-    if length < claimed and path.suffix.lower() in _COUNTED:
-        length = claimed  # Reading then fails at the cut, and keeps the boxes up to it.
-    elif length < claimed - 1:
-        notes = (f"{path.name} holds {length} frames, where its header suggests {claimed}",)
+    if length < claimed - 1:
+        notes += (f"{path.name} has {length} frames, not its header's {claimed}: is it cut short?",)
+    if _pixel_format(capture).startswith(b"Y1") and _pixel_format(capture)[3] in range(9, 16):
+        raise InputError(
+            f"{path} has {_pixel_format(capture)[3]}-bit samples, which OpenCV would cut to 8: "
+            "convert it with ffmpeg's `-c:v ffv1 -pix_fmt gray16le`, or to PNG frames"
+        )
     reader = _Reader(path, hints.mosaic)
     return Source(length, reader.read, lambda _: path, (path,), notes=notes, in_order=True)
+
+
+def _count_frames(path: Path) -> int:
+    """The header's count is often only an estimate."""
+    packets = _capture(path)
+    packets.set(cv2.CAP_PROP_FORMAT, -1)  # No decoding.
+    count = sum(1 for _ in iter(packets.grab, False))
+    # A trimmed video keeps packets that it never shows. Only then must it all be decoded.
+    end = _capture(path)
+    if end.set(cv2.CAP_PROP_POS_FRAMES, count - 1) and end.grab() and not end.grab():
+        return count
+    return sum(1 for _ in iter(_capture(path).grab, False))
+
+
+def _pixel_format(capture: cv2.VideoCapture) -> bytes:
+    return (int(capture.get(cv2.CAP_PROP_CODEC_PIXEL_FORMAT)) % 2**32).to_bytes(4, "little")
 
 
 def _capture(path: Path) -> cv2.VideoCapture:
@@ -43,7 +59,7 @@ def _capture(path: Path) -> cv2.VideoCapture:
     capture = cv2.VideoCapture(str(path.absolute()), cv2.CAP_FFMPEG)
     if not capture.isOpened():
         raise InputError(f"cannot read {path}: it is cut short, or not a video that OpenCV knows")
-    if capture.get(cv2.CAP_PROP_CODEC_PIXEL_FORMAT) == _GREY_16:
+    if _pixel_format(capture) in _GREY_FORMATS:
         capture.set(cv2.CAP_PROP_CONVERT_RGB, 0)
     return capture
 
