@@ -90,7 +90,7 @@ def score(boxes: Floats, truth: Floats, protocol: str = "hot") -> Score:
         success=rules.overlap_passes(overlaps(boxes, truth)[:, None], rules.overlaps).mean(axis=0),
         precision=rules.distance_passes(centre_errors(boxes, truth)[:, None], DISTANCES).mean(0),
         frames=len(truth),
-        absent=len(present) - len(truth),
+        absent=int((~present).sum()),
     )
 
 

@@ -53,7 +53,8 @@ def open_sequence(
         boxes = read_boxes(truth_file)
         if len(boxes) == 1 and source.length > 1:
             notes += (f"{truth_file.name} holds only the first box, so nothing can be scored",)
-            boxes, start = None, boxes[0] if chosen[0] == 0 or truth else None
+            start = boxes[0] if chosen[0] == 0 or truth else None
+            boxes = None
         else:
             boxes, said = align_truth(boxes, truth_file, source.length, source.numbers, chosen)
             start, notes = boxes[0], notes + said

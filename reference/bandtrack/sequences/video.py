@@ -29,12 +29,13 @@ def open_video(path: Path, hints: Hints) -> Source:
     notes: tuple[str, ...] = ()
     if length < claimed - 1:
         notes += (f"{path.name} has {length} frames, not its header's {claimed}: is it cut short?",)
-    if _pixel_format(capture).startswith(b"Y1") and _pixel_format(capture)[3] in range(9, 16):
-        raise InputError(
-            f"{path} has {_pixel_format(capture)[3]}-bit samples, which OpenCV would cut to 8: "
-            "convert it with ffmpeg's `-c:v ffv1 -pix_fmt gray16le`, or to PNG frames"
-        )
     reader = _Reader(path, hints.mosaic)
+    tag = _pixel_format(capture)
+    if tag.startswith(b"Y1") and tag[3] in range(9, 17) and reader.read(0).dtype == np.uint8:
+        raise InputError(
+            f"{path} has {tag[3]}-bit samples, which this OpenCV would cut to 8: "
+            "convert it to 16-bit PNG frames"
+        )
     return Source(length, reader.read, lambda _: path, (path,), notes=notes, in_order=True)
 
 

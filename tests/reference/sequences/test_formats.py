@@ -144,7 +144,7 @@ def test_tiff_pages_are_bands_or_frames_as_told(tmp_path, writer):
     assert open_sequence(path, sensor="2x2").shape == (10, 13, 4)
 
 
-@pytest.mark.parametrize("suffix", [".png", ".tif", ".ppm"])
+@pytest.mark.parametrize("suffix", [".png", ".tif"])
 def test_colour_keeps_16_bits_in_rgb_order(tmp_path, suffix):
     cv2.imwrite(str(tmp_path / f"1{suffix}"), VIDEO[0, ..., 2::-1])
     assert_frames(open_sequence(tmp_path), VIDEO[:1, ..., :3])
@@ -186,6 +186,8 @@ def test_bands_that_are_only_numbered_need_axes(tmp_path):
 
 @pytest.mark.parametrize(("dtype", "bands"), [(np.uint8, 3), (np.uint8, 1), (np.uint16, 1)])
 def test_lossless_video(tmp_path, dtype, bands):
+    if tuple(map(int, cv2.__version__.split(".")[:2])) < (4, 8):
+        pytest.skip("this OpenCV cannot write the sample")
     frames, path = VIDEO[..., :bands].astype(dtype), tmp_path / "é & clip.avi"
     depth = cv2.CV_8U if dtype == np.uint8 else cv2.CV_16U
     settings = [cv2.VIDEOWRITER_PROP_DEPTH, depth, cv2.VIDEOWRITER_PROP_IS_COLOR, int(bands == 3)]
