@@ -16,6 +16,7 @@ from bandtrack.separability import separability
 
 TERMS = ("contrast", "entropy", "difference")
 PAPER_WEIGHTS = (2.0, 1.0, 1.0)
+SELECT_FRAMES = 5
 # The paper's Table 1, in its order: the terms that each strategy adds up.
 STRATEGIES = {
     "contrast": ("contrast",),
@@ -71,7 +72,7 @@ class BandSelector:
         self,
         bands: Bands = "paper",
         count: int = 3,
-        frames: int = 5,
+        frames: int = SELECT_FRAMES,
         weights: Sequence[float] = PAPER_WEIGHTS,
         measure: Measure | None = None,
     ) -> None:

@@ -1,0 +1,152 @@
+"""Our trackers under other libraries' conventions, and our band selection before their trackers."""
+
+import time
+from collections.abc import Iterable, Sequence
+from os import PathLike
+from pathlib import Path
+from typing import Any, Protocol
+
+import numpy as np
+from PIL import Image
+
+from bandtrack.arrays import Array, Floats
+from bandtrack.band_sums import WHITE, white_level
+from bandtrack.box import Box
+from bandtrack.errors import InputError
+from bandtrack.frame import Frame
+from bandtrack.selection import SELECT_FRAMES, Bands, BandSelector
+from bandtrack.sensor import Sensor
+from bandtrack.sequences.images import open_image
+from bandtrack.sequences.source import Hints
+from bandtrack.tracker import Result, Tracker
+
+Rect = tuple[int, int, int, int]
+Picture = str | PathLike[str] | Image.Image | Array
+
+CHANNELS = 3
+GAIN_RATE = 0.25  # follows a change of light in a few frames, without flickering at each glint
+
+
+class OpenCvTracker:
+    """OpenCV's convention: colour is BGR, and `update` gives (found, box in whole pixels)."""
+
+    def __init__(self, tracker: Tracker, min_confidence: float = 0.1) -> None:
+        self._tracker, self._min_confidence = tracker, min_confidence
+
+    def init(self, image: Array, box: Iterable[float]) -> None:
+        self._tracker.init(_bgr_to_rgb(image), box)
+
+    def update(self, image: Array) -> tuple[bool, Rect]:
+        result = self._tracker.update(_bgr_to_rgb(image))
+        x, y, w, h = (round(value) for value in result.box)
+        return bool(result.confidence >= self._min_confidence), (x, y, max(w, 1), max(h, 1))
+
+
+class Got10kTracker:
+    """A tracker for got10k's experiments. Its own loop would cut every frame to 8-bit RGB."""
+
+    is_deterministic = True
+
+    def __init__(self, tracker: Tracker, name: str = "bandtrack") -> None:
+        self._tracker, self.name = tracker, name
+
+    def init(self, image: Picture, box: Iterable[float]) -> None:
+        self._tracker.init(_pixels(image), box)
+
+    def update(self, image: Picture) -> Floats:
+        return np.array(self._tracker.update(_pixels(image)).box)
+
+    def track(
+        self, img_files: Sequence[Picture], box: Iterable[float], visualize: bool = False
+    ) -> tuple[Floats, Floats]:
+        """The box in each frame, and the seconds that it took."""
+        if visualize:
+            raise InputError("visualize is not supported: `bandtrack track --video` draws a track")
+        boxes, seconds = np.tile(np.fromiter(box, float), (len(img_files), 1)), []
+        for index, file in enumerate(img_files):
+            pixels, start = _pixels(file), time.perf_counter()
+            if index == 0:
+                self.init(pixels, boxes[0])
+            else:
+                boxes[index] = self.update(pixels)
+            seconds.append(time.perf_counter() - start)
+        return boxes, np.array(seconds)
+
+
+class ColourTracker(Protocol):
+    """Any tracker of H x W x 3 bytes. `update` gives a box, (found, box), or a `Result`."""
+
+    def init(self, image: Array, box: Rect, /) -> object: ...
+
+    def update(self, image: Array, /) -> Any: ...
+
+
+class SelectedBands(Tracker):
+    """Shows a three-channel tracker the three best bands, each scaled to 8 bits.
+
+    The tracker is started again, where it last was, if the choice changes at `select_frames`.
+    """
+
+    def __init__(
+        self,
+        tracker: ColourTracker,
+        bands: Bands = "separability",
+        select_frames: int = SELECT_FRAMES,
+        sensor: Sensor | str | None = None,
+    ) -> None:
+        super().__init__(sensor)
+        self._tracker = tracker
+        self._selector = BandSelector(bands, CHANNELS, select_frames)
+
+    @property
+    def bands(self) -> tuple[int, ...]:
+        return self._selector.bands
+
+    def _start(self, frame: Frame, box: Box) -> None:
+        self._selector.reset()
+        self._selector.observe(frame, box)
+        if len(self.bands) > CHANNELS:
+            raise InputError(f"a three-channel tracker cannot take {len(self.bands)} bands")
+        self._box = box
+        self._restart(frame)
+
+    def _track(self, frame: Frame) -> Result:
+        answer = self._tracker.update(self._picture(frame))
+        if not isinstance(answer, Result):
+            found, box = answer if len(answer) == 2 else (True, answer)
+            answer = Result(Box(*map(float, box)) if found else self._box, float(found))
+        self._box = answer.box
+        if self._selector.observe(frame, self._box):
+            self._restart(frame)
+        return answer
+
+    def _restart(self, frame: Frame) -> None:
+        self._whites: Floats | None = None
+        rows, columns = self._box.pixels(*frame.shape[:2])
+        rect = columns.start, rows.start, columns.stop - columns.start, rows.stop - rows.start
+        self._tracker.init(self._picture(frame), rect)
+
+    def _picture(self, frame: Frame) -> Array:
+        planes = frame.pick((self.bands * CHANNELS)[:CHANNELS])
+        if planes.dtype == np.uint8 and frame.bands <= CHANNELS:
+            return planes
+        # A gain for each band, or a dim one would be left with a few grey levels.
+        whites = np.array([white_level(Frame.of(planes[..., i])) for i in range(CHANNELS)])
+        if self._whites is not None:
+            whites = self._whites + GAIN_RATE * (whites - self._whites)
+        self._whites = whites
+        levels = np.clip(np.nan_to_num(planes * (WHITE / whites)), 0, WHITE)
+        picture: Array = np.rint(levels).astype(np.uint8)
+        return picture
+
+
+def _bgr_to_rgb(image: Array) -> Array:
+    return image[..., ::-1] if np.shape(image)[2:] == (CHANNELS,) else image
+
+
+def _pixels(image: Picture) -> Array:
+    if isinstance(image, str | PathLike):
+        return open_image(Path(image), Hints()).load()
+    if isinstance(image, Image.Image) and image.mode in ("P", "RGBA", "CMYK"):
+        image = image.convert("RGB")
+    return np.asarray(image)
