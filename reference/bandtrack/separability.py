@@ -6,6 +6,7 @@ makes a dim band the equal of a bright one.
 """
 
 import math
+from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
@@ -20,6 +21,7 @@ CORE = 0.8  # the target is this much of the box's inscribed ellipse; the corner
 CLIP_PERCENT = 1.0  # of each band's samples at either end: hot and dead pixels
 DARK = 0.05  # of a band's mean, added before the logarithm so that shadows' noise stays small
 SUSPECTS = 4  # bands in which a camouflaged target may differ, and at most half of all
+SHORTLIST = 20  # bands among which those are sought, which bounds the cost
 SHRINKAGE = 0.003  # of each band's variance: keeps the fit sound with few pixels or many bands
 MIN_VARIANCE = 0.005**2  # no sensor resolves less than half a percent of its reading
 
@@ -57,26 +59,36 @@ def _unexplained(logs: Floats, target: Array, surround: Array) -> Floats:
     """Each band less its prediction from the others, by a regression fitted to the surround.
 
     That removes the background's shading and materials. Bands in which the target differs would
-    predict that difference in one another, so they are found first, greedily, and predict nothing.
+    predict that difference in one another, so they are found first, and predict nothing.
     """
     centred = logs - logs[surround].mean(axis=0)
     covariance = centred[surround].T @ centred[surround] / surround.sum()
     covariance += np.diag(SHRINKAGE * np.diag(covariance) + MIN_VARIANCE)
     precision = np.linalg.inv(covariance)
-    gap = centred[target].mean(axis=0)
+    suspects = _suspects(precision, centred[target].mean(axis=0))
 
-    trusted = np.ones(len(gap), bool)
-    for _ in range(min(SUSPECTS, len(gap) // 2)):
-        surprise = (precision @ gap)[trusted] ** 2 / np.diag(precision)[trusted]
-        band = np.flatnonzero(trusted)[surprise.argmax()]
-        # The Schur complement: the precision of the remaining bands alone.
-        precision -= np.outer(precision[band], precision[band]) / precision[band, band]
-        trusted[band] = False
-
-    weights = np.eye(len(gap)) - precision @ covariance
+    # The Schur complement: the precision of the remaining bands alone.
+    links = precision[suspects]
+    precision -= links.T @ np.linalg.solve(links[:, suspects], links)
+    trusted = np.setdiff1d(np.arange(len(precision)), suspects)
+    weights = np.eye(len(precision)) - precision @ covariance
     weights[:, trusted] = precision[:, trusted] / np.diag(precision)[trusted]
     residual: Floats = centred @ weights
     return residual
+
+
+def _suspects(precision: Floats, gap: Floats) -> Array:
+    """The few bands whose change best explains the gap between the target and the surround.
+
+    Every subset is tried: taken one at a time, the bands just beside a change would get the blame.
+    """
+    evidence = precision @ gap
+    shortlist = np.argsort(-(evidence**2) / np.diag(precision), kind="stable")[:SHORTLIST]
+    subsets = shortlist[list(combinations(range(len(shortlist)), min(SUSPECTS, len(gap) // 2)))]
+    blocks = precision[subsets[:, :, None], subsets[:, None, :]]
+    changes = np.linalg.solve(blocks, evidence[subsets][..., None])[..., 0]
+    best: Array = subsets[(changes * evidence[subsets]).sum(axis=1).argmax()]
+    return best
 
 
 def _sample(frame: Frame, box: Box) -> tuple[Floats, Array, Array]:

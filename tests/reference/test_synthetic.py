@@ -87,3 +87,13 @@ def test_a_saved_clip_opens_as_it_was(tmp_path, bands):
 def test_bad_options_are_refused(options):
     with pytest.raises(InputError):
         generate(**options)
+
+
+@pytest.mark.parametrize("seed", [2, 7, 9])
+def test_a_change_in_neighbouring_bands_is_not_blamed_on_those_beside_it(seed):
+    clip = generate(seed, few_band=True, size=(128, 96), target=(22, 26))
+    dim = np.sort(np.argsort(clip.background.mean(axis=(0, 1)))[:3])
+    selector = BandSelector("separability")
+    selector.observe(Frame.of(clip[0]), Box(*clip.truth[0]))
+    assert np.ptp(dim) == 2
+    assert selector.bands == tuple(dim)
