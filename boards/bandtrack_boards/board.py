@@ -18,6 +18,9 @@ if TYPE_CHECKING:
 _HOME = Path(__file__).parent
 BOARDS = tuple(sorted(path.parent.name for path in _HOME.glob("*/board.toml")))
 DEFAULT_BOARD = "pynq-z2"
+BITSTREAM_NAME = "bandtrack.bit"
+# The core's name in the block design, and so in the overlay.
+CELL_NAME = "tracker"
 
 
 @dataclass(frozen=True)
@@ -39,7 +42,7 @@ class Board:
     title: str
     part: str
     family: str
-    machine: str
+    processor: str
     clock_mhz: int
     capacity: Resources
     budget: Mapping[str, float]
@@ -48,6 +51,11 @@ class Board:
     @property
     def folder(self) -> Path:
         return _HOME / self.name
+
+    @property
+    def build_folder(self) -> Path:
+        """Where `export` and `build` write, and the driver looks, unless told otherwise."""
+        return Path("build") / self.name
 
     @cached_property
     def core(self) -> CoreConfig:

@@ -1,1 +1,18 @@
 """The driver, the command line and reports."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from bandtrack_host.device import open_bus
+
+__all__ = ["open_bus"]
+
+# Names load on first use, so that `bandtrack --help` does not wait for NumPy.
+_HOMES = {"open_bus": "device"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'bandtrack_host' has no attribute {name!r}")
+    return getattr(import_module(f"bandtrack_host.{_HOMES[name]}"), name)

@@ -1,0 +1,113 @@
+"""A real board, through the PYNQ library."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from bandtrack.errors import BandtrackError
+from bandtrack_boards.board import CELL_NAME, Board
+from bandtrack_boards.design import Design
+from bandtrack_boards.manifest import check_manifest
+
+# The dividers cannot always give the exact rate: the ZCU104's 200 MHz is 199.998.
+_CLOCK_TOLERANCE = 1.001
+# Added to each deadline for DDR that other masters keep busy.
+_GRACE_SECONDS = 0.05
+_ADDRESS_LIMIT = 1 << 32
+
+
+@contextmanager
+def _explained(failure: str) -> Iterator[None]:
+    # PYNQ raises many types, bare Exception among them.
+    try:
+        yield
+    except BandtrackError:
+        raise
+    except Exception as error:
+        raise BandtrackError(f"{failure}: {str(error) or type(error).__name__}") from error
+
+
+class PynqBuffer:
+    def __init__(self, memory: Any) -> None:
+        self._memory = memory
+        # A plain array, since PYNQ's subclass runs Python code for every slice. The memoryview
+        # keeps PYNQ's buffer alive for as long as any slice is.
+        self.array = np.asarray(memoryview(memory))
+        self.address = int(memory.device_address)
+
+    @property
+    def freed(self) -> bool:
+        return self._memory is None
+
+    def flush(self) -> None:
+        self._memory.flush()
+
+    def free(self) -> None:
+        # PYNQ frees it with its last view. `freebuffer` would unmap it under a camera's feet.
+        self._memory, self.array = None, np.empty(0, np.uint8)
+
+
+class PynqBus:
+    """Checks `bitstream` against its manifest, loads it, and sets the clock."""
+
+    def __init__(self, board: Board, bitstream: Path, design: Design) -> None:
+        check_manifest(bitstream, board, design)
+        with _explained("this board needs PYNQ: run as root, in the image's pynq-venv"):
+            import pynq
+        with _explained(f"PYNQ could not load {bitstream}"):
+            self._overlay = pynq.Overlay(str(bitstream.absolute()))
+            # PYNQ names a cell after its port too, in some releases.
+            cells = {name.split("/")[0]: cell for name, cell in self._overlay.ip_dict.items()}
+            if CELL_NAME not in cells:
+                raise BandtrackError(f"{bitstream} has no cell named {CELL_NAME}")
+            self._mmio = pynq.MMIO(cells[CELL_NAME]["phys_addr"], cells[CELL_NAME]["addr_range"])
+            self._clock_hz = _set_clock(pynq.Clocks, board.clock_mhz) * 1e6
+        self._allocate = pynq.allocate
+        self._buffers: list[PynqBuffer] = []
+        self.device = board.name
+
+    def read(self, offset: int) -> int:
+        return int(self._mmio.read(offset))
+
+    def write(self, offset: int, word: int) -> None:
+        self._mmio.write(offset, int(word))
+
+    def wait(self, offset: int, mask: int, cycles: int) -> int:
+        deadline = time.monotonic() + cycles / self._clock_hz + _GRACE_SECONDS
+        while True:
+            # The time is taken first, so a process that was suspended still looks once more.
+            late = time.monotonic() > deadline
+            word = self.read(offset)
+            if word & mask or late:
+                return word
+
+    def allocate(self, size: int) -> PynqBuffer:
+        with _explained(f"the board has no contiguous memory for {size:,} bytes"):
+            buffer = PynqBuffer(self._allocate((size,), np.uint8))
+        if buffer.address + size > _ADDRESS_LIMIT:
+            buffer.free()
+            raise BandtrackError("PYNQ gave a buffer above 4 GB, where the core cannot read")
+        self._buffers = [*(other for other in self._buffers if not other.freed), buffer]
+        return buffer
+
+    def close(self) -> None:
+        while self._buffers:
+            self._buffers.pop().free()
+
+
+def _set_clock(clocks: Any, target_mhz: int) -> float:
+    """PYNQ 3 applies the design's dividers to whatever PLL the board booted with."""
+    if not 1 / _CLOCK_TOLERANCE < clocks.fclk0_mhz / target_mhz < _CLOCK_TOLERANCE:
+        clocks.fclk0_mhz = target_mhz
+    actual = float(clocks.fclk0_mhz)
+    if actual > target_mhz * _CLOCK_TOLERANCE:
+        raise BandtrackError(
+            f"the fabric's clock is {actual:.1f} MHz, but the core is built for {target_mhz}"
+        )
+    return actual
