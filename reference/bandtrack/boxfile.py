@@ -57,10 +57,9 @@ def parse_boxes(text: str, source: str = "the text") -> Floats:
     """Parse rows of x, y, w, h, or of 8-number polygons, which become their enclosing box."""
     if text.startswith(PARTIAL_MARK):
         raise InputError(f"{source} is from a run that did not finish: run it again")
-    header: list[str] = []
     boxes: list[list[float]] = []
     commas: list[tuple[str, str]] = []
-    reader = None
+    reader = _Columns([])
     for number, line in enumerate(text.splitlines(), 1):
         place = f"{source}, line {number}"
         cells = _cells(line, place)
@@ -69,9 +68,9 @@ def parse_boxes(text: str, source: str = "the text") -> Floats:
         if (not boxes or _REMARK.match(line)) and _is_heading(cells):
             if not boxes:
                 names = _cells(_LABEL.sub("", line), place)
-                header = names if _Columns(names).named or not _Columns(header).named else header
+                columns = _Columns(names)
+                reader = columns if columns.named or not reader.named else reader
             continue
-        reader = reader or _Columns(header)
         commas += [(place, cell) for cell in cells if "," in cell]
         boxes.append(reader.box(cells, place))
     if not boxes:

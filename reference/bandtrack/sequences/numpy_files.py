@@ -51,13 +51,9 @@ def open_npy(path: Path, hints: Hints) -> Stored:
         header = _Header.read(file)
     header.check(path, path.stat().st_size)
 
-    def take(axis: int, index: int) -> Array:
+    def take(axis: int, index: int) -> Array | None:
         with path.open("rb") as file:
-            part = header.take(file, axis, index)
-        if part is None:
-            # A map that outlived the call would keep every page that it had touched.
-            return np.array(np.load(path, mmap_mode="r")[(slice(None),) * axis + (index,)])
-        return part
+            return header.take(file, axis, index)
 
     return Stored(header.shape, lambda: np.load(path, allow_pickle=False), take)
 

@@ -58,7 +58,7 @@ def frames_of(path: Path, stored: Stored, hints: Hints, one_frame: bool) -> Sour
         if math.prod(stored.shape) > MAX_SAMPLES:
             raise InputError(
                 f"{path} can only be read whole, and its {shape} array is past the limit of "
-                f"{MAX_SAMPLES:,} samples; save it as .npy, MATLAB v7.3 or a file a frame"
+                f"{MAX_SAMPLES:,} samples; save a file a frame, or .npy with time first"
             )
         return stored.load()
 

@@ -4,10 +4,12 @@ import logging
 import math
 import threading
 import weakref
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 import tifffile
+from PIL import Image
 
 from bandtrack.arrays import Array
 from bandtrack.errors import InputError
@@ -21,15 +23,8 @@ logging.getLogger("tifffile").addHandler(logging.NullHandler())
 
 
 def open_tiff(path: Path, hints: Hints) -> Stored:
-    file, lock = tifffile.TiffFile(path), threading.Lock()
-
-    def read_pages(start: int, count: int) -> Array:
-        if file.pages[0].compression not in tifffile.TIFF.DECOMPRESSORS:
-            return _read_with_opencv(path, start, count)
-        with lock:
-            return np.asarray(file.asarray(key=range(start, start + count)))
-
-    weakref.finalize(read_pages, file.close)
+    file = tifffile.TiffFile(path)
+    read_pages = _Pages(path, file).read
     _check_last_page(path, file)
     series = file.series[0]
     shape, letters = tuple(series.shape), series.axes
@@ -65,14 +60,34 @@ def _stated_axes(letters: str) -> str | None:
     return axes if "?" not in axes and len(set(axes)) == len(axes) else None
 
 
-def _read_with_opencv(path: Path, start: int, count: int) -> Array:
-    """Read LZW and JPEG pages, for which tifffile needs a further package."""
-    import cv2
+class _Pages:
+    """Reads runs of pages. tifffile cannot decode LZW or JPEG without a further, large package."""
 
-    _, pages = cv2.imreadmulti(str(path), start, count, flags=cv2.IMREAD_UNCHANGED)
-    if len(pages) != count:
-        raise InputError(f"cannot read {path}: its compression needs `pip install imagecodecs`")
-    stack = np.stack(pages)
-    if stack.ndim == 4:
-        stack[..., :3] = stack[..., 2::-1].copy()
-    return stack
+    def __init__(self, path: Path, file: tifffile.TiffFile) -> None:
+        self._path, self._file, self._lock = path, file, threading.Lock()
+        self._first = file.pages[0].aspage()
+        weakref.finalize(self, file.close)
+
+    @cached_property
+    def _image(self) -> Image.Image:
+        image = Image.open(self._path)
+        weakref.finalize(self, image.close)
+        return image
+
+    def read(self, start: int, count: int) -> Array:
+        numbers, first = range(start, start + count), self._first
+        plain = first.axes == "YX" or (first.axes == "YXS" and first.shape[2] == 3)
+        with self._lock:
+            if first.compression in tifffile.TIFF.DECOMPRESSORS or not plain:
+                return np.asarray(self._file.asarray(key=numbers))
+            return np.stack([self._decode(number) for number in numbers]).astype(first.dtype)
+
+    def _decode(self, number: int) -> Array:
+        if self._first.axes == "YX" or self._first.dtype == np.uint8:
+            self._image.seek(number)
+            return np.asarray(self._image)
+        # Pillow cuts 16-bit colour to 8. OpenCV does not, but walks from page 1 on each call.
+        import cv2
+
+        pages = cv2.imreadmulti(str(self._path), number, 1, flags=cv2.IMREAD_UNCHANGED)[1]
+        return pages[0][..., ::-1]
