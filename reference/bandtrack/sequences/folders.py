@@ -74,7 +74,8 @@ def _without_strays(folder: Path, files: list[Path]) -> tuple[list[Path], tuple[
         if richest[path.stem] == path:
             families[_DIGITS.sub("#", path.stem.lower())].append(path)
     numbered = sorted((paths for name, paths in families.items() if "#" in name), key=len)
-    kept = numbered[-1] if numbered else [path for paths in families.values() for path in paths]
+    suffix = next(iter(richest.values())).suffix.lower()
+    kept = numbered[-1] if numbered else [path for path in files if path.suffix.lower() == suffix]
     if len(numbered) > 1 and len(numbered[-2]) == len(kept):
         raise InputError(
             f"{folder} holds two series, such as {numbered[-2][0].name} and {kept[0].name}: "

@@ -100,6 +100,13 @@ def test_natural_order_and_strays(tmp_path):
     assert sequence.notes == ("ignored 3 file(s) unlike the frames, such as 3 (copy).png",)
 
 
+def test_one_stack_in_a_folder_with_its_truth_and_a_picture(tmp_path):
+    np.save(tmp_path / "clip.npy", np.zeros((3, 20, 20, 4), np.uint8))
+    write_frames(tmp_path, [1], "cover.png")
+    write_truth(tmp_path / "groundtruth.txt")
+    assert len(open_sequence(tmp_path).truth) == 3
+
+
 def test_two_series_in_one_folder_are_refused(tmp_path):
     write_frames(tmp_path, name="left{}.png")
     write_frames(tmp_path, name="right{}.png")
