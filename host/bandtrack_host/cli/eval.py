@@ -1,0 +1,80 @@
+"""`bandtrack eval`: trackers x backends x sequences, and a report."""
+
+import sys
+from contextlib import redirect_stdout
+from typing import Any
+
+import click
+
+from bandtrack.errors import InputError
+from bandtrack_host import truth_bands
+from bandtrack_host.cli import options
+from bandtrack_host.cli.evaluating import Evaluation, listed, with_dataset
+
+
+@click.command("eval")
+@click.option(
+    "--tracker",
+    "trackers",
+    multiple=True,
+    callback=listed,
+    metavar="NAMES",
+    help="Ours by name, yours as module:factory, or none.  [default: fast]",
+)
+@click.option(
+    "--backend",
+    "backends",
+    multiple=True,
+    callback=listed,
+    metavar="NAMES",
+    help="Any of float, fixed and fpga.  [default: float; fpga on a board]",
+)
+@options.board_option
+@options.bands_option
+@options.select_frames_option
+@options.set_option
+@with_dataset
+def command(
+    trackers: tuple[str, ...],
+    backends: tuple[str, ...],
+    board: str,
+    bands: Any,
+    select_frames: int | None,
+    settings: dict[str, Any],
+    **shared: Any,
+) -> None:
+    """Run trackers over every sequence under DATASET, and write a report.
+
+    NAMES may be a list with commas, or the option may be repeated. Run the same command again to
+    resume.
+    """
+    from bandtrack_host.evaluation.comparison import Comparison
+    from bandtrack_host.evaluation.contender import choose
+    from bandtrack_host.evaluation.tables import Section, records
+
+    evaluation = Evaluation("eval", **shared)
+    given = {"bands": bands, "select_frames": select_frames}
+    given[truth_bands.OPTION] = evaluation.leak or None
+    own = settings | {name: value for name, value in given.items() if value is not None}
+    names = [name for name in trackers or ["fast"] if name.lower() != "none"]
+    dataset = evaluation.open()
+    if dataset.videos[0].entry.path is None:
+        if (trackers and names) or not evaluation.others:
+            raise InputError(
+                f"{evaluation.root} holds box files but no sequence with frames: "
+                "they can only be the truth for --others"
+            )
+        names = []
+    with redirect_stdout(sys.stderr):  # a user's module may print as it loads
+        contenders, notes = choose(names, [name.lower() for name in backends], board, own)
+    evaluation.note(*notes)
+    if not contenders and not evaluation.others:
+        raise InputError("there is nothing to evaluate: give --tracker or --others")
+    others = evaluation.read_others(dataset)
+    rows = evaluation.run(dataset, contenders)
+    rows |= {one.label + " (files)" * (one.label in rows): one for one in others}
+
+    protocol = evaluation.protocol or dataset.protocol
+    section = Section("Results", ".", Comparison(rows, dataset.videos, protocol))
+    facts = {"dataset": dataset.name, "protocol": protocol, **records(section)}
+    evaluation.report(f"Trackers on {dataset.name}", [section], facts)

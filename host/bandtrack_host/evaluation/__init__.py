@@ -1,0 +1,1 @@
+"""Trackers over whole data sets: finding the sequences, running, comparing and reporting."""

@@ -1,0 +1,166 @@
+"""A data set: what each of its videos is, found once and without holding any frames."""
+
+import hashlib
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import numpy as np
+
+from bandtrack.arrays import Array, Floats
+from bandtrack.box import Box
+from bandtrack.boxfile import read_boxes
+from bandtrack.errors import BandtrackError, InputError
+from bandtrack.scoring import default_protocol
+from bandtrack.sequences import Sequence, open_sequence
+from bandtrack.sequences.truth import frame_range
+from bandtrack_host.evaluation.attributes import read_attributes
+from bandtrack_host.evaluation.discovery import Entry, find_entries, some
+
+# OTB's truth covers only these frames of these videos, and no file says so.
+_OTB_SPANS = {
+    "david": (300, 770),
+    "diving": (1, 215),
+    "football1": (1, 74),
+    "freeman3": (1, 460),
+    "freeman4": (1, 283),
+}
+_ANY_LENGTH = 10**12
+
+
+@dataclass(frozen=True)
+class Reading:
+    """The user's options for opening each video. `frames` is cut short where a video ends."""
+
+    frames: str | None = None
+    sensor: str | None = None
+    axes: str | None = None
+    variable: str | None = None
+
+    def span(self, length: int) -> range:
+        wanted = frame_range(self.frames, _ANY_LENGTH)
+        if wanted.start >= length:
+            raise InputError(f"it has {length} frames, and none in --frames {self.frames}")
+        return range(wanted.start, min(wanted.stop, length))
+
+    def open(self, entry: Entry) -> Sequence:
+        assert entry.path is not None
+        path, covered = entry.path, _otb_span(entry)
+        hints = {"sensor": self.sensor, "axes": self.axes, "variable": self.variable}
+        whole = open_sequence(path, truth=entry.truth, frames=covered, **hints)
+        span = self.span(len(whole))
+        if len(span) == len(whole):
+            return whole
+        indices = whole.indices[span.start : span.stop]
+        part = open_sequence(path, truth=False, frames=(indices.start + 1, indices.stop), **hints)
+        truth = None if whole.truth is None else whole.truth[span.start : span.stop]
+        first = whole.first_box if span.start == 0 else None
+        if truth is not None and not np.isnan(truth[0]).any():
+            first = Box(*truth[0].tolist())
+        return replace(
+            part, truth=truth, truth_file=whole.truth_file, first_box=first, notes=whole.notes
+        )
+
+
+def _otb_span(entry: Entry) -> tuple[int, int] | None:
+    span = _OTB_SPANS.get(entry.path.name.lower()) if entry.path else None
+    if span is None or entry.path is None or entry.truth is None:
+        return None
+    if len(read_boxes(entry.truth)) != span[1] - span[0] + 1:
+        return None
+    return span if len(list(entry.path.glob("img/*"))) >= span[1] else None
+
+
+@dataclass(frozen=True, eq=False)
+class Video:
+    entry: Entry
+    frames: int
+    bands: int | None  # None without frames
+    truth: Floats | None  # None if only the first box is known
+    truth_rows: int  # in the file, which may cover more than the frames here
+    attributes: dict[str, Array] = field(default_factory=dict)
+
+    @property
+    def name(self) -> str:
+        return self.entry.name
+
+    @property
+    def spectral(self) -> bool:
+        """Truth without frames is taken for HOT's, as `bandtrack score` takes it."""
+        return self.bands is None or default_protocol(self.bands) == "hot"
+
+
+@dataclass(frozen=True)
+class Dataset:
+    name: str
+    reading: Reading
+    videos: list[Video]
+    failures: dict[str, str]  # why each of the others would not open
+    notes: list[str]
+
+    @property
+    def protocol(self) -> str:
+        """That of most of the videos."""
+        spectral = sum(video.spectral for video in self.videos)
+        return "hot" if 2 * spectral >= len(self.videos) else "otb"
+
+
+def open_dataset(
+    root: Path, reading: Reading, only: tuple[str, ...] = (), skip: Path | None = None
+) -> Dataset:
+    """Open every sequence under `root`, or those named in `only`. `skip` is not searched."""
+    frame_range(reading.frames, _ANY_LENGTH)
+    entries, notes = find_entries(root, skip)
+    if only:
+        names = [entry.name for entry in entries]
+        if unknown := [name for name in only if name.lower() not in map(str.lower, names)]:
+            raise InputError(f"{root} has no sequence {unknown[0]}: it has {some(names)}")
+        entries = [entry for entry in entries if entry.name.lower() in map(str.lower, only)]
+    videos, failures = [], {}
+    for entry in entries:
+        try:
+            video = _describe(entry, reading, notes)
+        except (BandtrackError, OSError) as error:
+            failures[entry.name] = str(error)
+            continue
+        if video.frames > 1:
+            videos.append(video)
+        else:
+            notes.append(f"{entry.name}: left out, as one frame leaves nothing to track")
+    if not videos:
+        reasons = [f"{name}: {reason}" for name, reason in failures.items()] + notes[::-1]
+        raise InputError(f"no sequence in {root} can be used; {reasons[0]}")
+    return Dataset(root.resolve().name, reading, videos, failures, notes)
+
+
+def fingerprint(sequence: Sequence) -> str:
+    """Changes with the frames' files, the way they are read, or the truth."""
+    digest = hashlib.sha256(repr((sequence.indices, sequence.sensor, sequence.first_box)).encode())
+    for path in sequence.files:
+        status = path.stat()
+        digest.update(ascii((path.name, status.st_size, status.st_mtime_ns)).encode())
+    return digest.hexdigest()[:16]
+
+
+def _describe(entry: Entry, reading: Reading, notes: list[str]) -> Video:
+    if entry.path is None:
+        assert entry.truth is not None
+        boxes = read_boxes(entry.truth)
+        span = reading.span(len(boxes))
+        return Video(entry, len(span), None, _seen(boxes[span.start : span.stop]), len(boxes))
+    sequence = reading.open(entry)
+    if sequence.truth_file is None or sequence.first_box is None:
+        raise InputError(f"there is no box for frame {sequence.indices[0] + 1} to start from")
+    notes += [f"{entry.name}: {text}" for text in sequence.notes]
+    try:
+        attributes = read_attributes(entry.path, entry.name, sequence.indices)
+    except (InputError, OSError) as error:
+        notes.append(f"{entry.name}: its attributes are left out: {error}")
+        attributes = {}
+    rows = len(read_boxes(sequence.truth_file))
+    return Video(entry, len(sequence), sequence.shape[2], sequence.truth, rows, attributes)
+
+
+def _seen(truth: Floats) -> Floats:
+    if np.isnan(truth).all():
+        raise InputError("the truth marks the target absent in every frame")
+    return truth

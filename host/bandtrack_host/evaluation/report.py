@@ -1,0 +1,84 @@
+"""The report: one page that needs no other file, with its plots and tables also as files."""
+
+import base64
+from collections.abc import Sequence
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import jinja2
+
+from bandtrack.output import atomic, write_text
+from bandtrack_host.evaluation import plots, tables
+from bandtrack_host.evaluation.comparison import CONFIDENCE
+from bandtrack_host.evaluation.tables import Section
+
+PAGE = "report.html"
+
+
+def write_report(
+    out: Path,
+    title: str,
+    sections: Sequence[Section],
+    notes: Sequence[str],
+    failures: Sequence[str],
+) -> Path:
+    """Write the page and each section's files under `out`, and return the page's path."""
+    loader = jinja2.PackageLoader(__package__, ".")
+    environment = jinja2.Environment(
+        loader=loader, autoescape=True, undefined=jinja2.StrictUndefined
+    )
+    results = {s.results.label: s.results for one in sections for s in one.comparison.standings}
+    page = environment.get_template(PAGE).render(
+        title=title,
+        sections=[_write_section(out / section.folder, section) for section in sections],
+        published=any(section.published for section in sections),
+        notes=notes,
+        failures=failures,
+        settings={label: one.settings for label, one in results.items() if one.boxes},
+        confidence=f"{CONFIDENCE:.0%}",
+        version=version("bandtrack"),
+    )
+    write_text(out / PAGE, page)
+    return out / PAGE
+
+
+def _write_section(folder: Path, section: Section) -> dict[str, Any]:
+    """Files with nothing to say are removed, so that none is left from an earlier report."""
+    comparison, values = section.comparison, tables.records(section)
+    for name, rows in values.items():
+        if rows:
+            write_text(folder / f"{name}.csv", tables.as_csv(rows))
+        else:
+            (folder / f"{name}.csv").unlink(missing_ok=True)
+    pictures = {}
+    for kind in ("success", "precision"):
+        drawn = plots.draw(comparison, kind) if comparison.scored else {}
+        for suffix in plots.FORMATS:
+            path = folder / f"{kind}.{suffix}"
+            if drawn:
+                with atomic(path) as draft:
+                    draft.write_bytes(drawn[suffix])
+            else:
+                path.unlink(missing_ok=True)
+        if drawn:
+            pictures[kind] = base64.b64encode(drawn["svg"]).decode()
+    return {
+        "title": section.title,
+        "scope": scope(section),
+        "notes": comparison.notes,
+        "summary": tables.summary_table(section),
+        "plots": pictures,
+        "details": tables.detail_tables(values),
+    }
+
+
+def scope(section: Section) -> str:
+    """What the means are taken over."""
+    common, protocol = section.comparison.common, section.comparison.protocol.upper()
+    if not common:
+        return "no sequence has both truth and a result from each tracker, so there are no means"
+    frames = sum(video.frames for video in common)
+    return (
+        f"{len(common)} sequence{'s' * (len(common) != 1)}, {frames:,} frames, {protocol} protocol"
+    )

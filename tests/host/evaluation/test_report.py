@@ -1,0 +1,57 @@
+import csv
+import shutil
+from html.parser import HTMLParser
+from pathlib import Path
+
+import pytest
+
+NAMES = ["=1+1", "<img src=x onerror=alert(1)> & café"]
+TRACKER = "@<script>$\\x$ 跟踪"
+
+
+class Page(HTMLParser):
+    def __init__(self, text):
+        super().__init__()
+        self.tags, self.links, self.text = set(), [], []
+        self.feed(text)
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.add(tag)
+        self.links += [value for name, value in attributes if name in ("src", "href")]
+
+    def handle_data(self, data):
+        self.text.append(data)
+
+
+def rows(name):
+    with Path("eval-set", name).open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def test_the_report_is_whole_and_names_stay_text(cli, write_video):
+    Path(TRACKER).mkdir()
+    for index, name in enumerate(NAMES):
+        shutil.move(write_video(Path("set", str(index))), Path("set", name))
+        Path(TRACKER, f"{name}.txt").write_text("10,16,12,12\n12,16,12,12\n" + "50,0,5,5\n" * 2)
+    Path("set", NAMES[0], "occlusion.tag").write_text("0\n1\n1\n1\n")
+    cli("eval", "set", "--tracker", "bacf", "--others", TRACKER, "--protocol", "hot")
+
+    page = Page(Path("eval-set/report.html").read_text("utf-8"))
+    assert not page.tags & {"script", "link"}
+    assert [link[:18] for link in page.links] == ["data:image/svg+xml"] * 2
+    assert {*NAMES, TRACKER, "occlusion", "0.500"} <= set(page.text)
+    assert {row["sequence"] for row in rows("sequences.csv")} == {"'=1+1", NAMES[1]}
+    assert rows("summary.csv")[1]["tracker"] == f"'{TRACKER}"
+    assert float(rows("attributes.csv")[1]["auc"]) == pytest.approx(1 / 3, abs=1e-6)
+    assert float(rows("differences.csv")[0]["mean"]) < -0.3
+    for suffix, start in ("png", b"\x89PNG"), ("pdf", b"%PDF"), ("svg", b"<?xml"):
+        for kind in "success", "precision":
+            assert Path(f"eval-set/{kind}.{suffix}").read_bytes().startswith(start)
+
+
+def test_no_table_outlives_its_report(cli, write_video, no_plots):
+    write_video(Path("set/a"))
+    cli("eval", "set", "--tracker", "bacf,paper")
+    assert rows("differences.csv")
+    cli("eval", "set", "--tracker", "bacf")
+    assert not Path("eval-set/differences.csv").exists()
