@@ -95,7 +95,8 @@ def changing_light(rng: np.random.Generator, frames: int, bands: int) -> Floats:
     """Light that doubles or halves over a dozen frames mid-clip, and shifts colour as it does."""
     progress = 0.5 + 0.5 * np.tanh((np.arange(frames) - frames * rng.uniform(0.3, 0.6)) / 4)
     change = rng.choice([-1, 1]) * np.log(LIGHT_CHANGE) + 0.06 * smooth_curve(rng, bands)
-    return np.exp(np.outer(progress, change))
+    light: Floats = np.exp(np.outer(progress, change))
+    return light
 
 
 def _sizes(
