@@ -1,0 +1,83 @@
+"""ResNet-50 features, from weights that are loaded by name or from a folder."""
+
+from functools import lru_cache
+from typing import Any
+
+import cv2
+import numpy as np
+
+from bandtrack.arrays import Floats
+from bandtrack.errors import BandtrackError, InputError
+from bandtrack.trackers.amft.colour_names import standardise
+from bandtrack.trackers.amft.features import GRID, Sampler
+from bandtrack.trackers.companion import three_planes
+from bandtrack.trackers.view import View
+
+try:
+    import torch
+    import transformers
+except ModuleNotFoundError as error:
+    raise BandtrackError(
+        "amft-deep and amft-full need PyTorch and Transformers: pip install 'bandtrack[deep]'"
+    ) from error
+
+INPUT = 224
+STAGES = (1, 2)  # conv3 and conv4, at strides of 8 and 16
+COMPONENTS = 32  # kept from each
+
+
+@lru_cache(maxsize=1)
+def load(weights: str) -> Any:
+    """The network, from safetensors only: a pickled checkpoint could run code as it loads."""
+    logging = transformers.utils.logging
+    verbosity = logging.get_verbosity()
+    logging.set_verbosity_error()  # or it lists the classifier's layers, which are not needed
+    try:
+        network, report = transformers.ResNetModel.from_pretrained(
+            weights, use_safetensors=True, output_loading_info=True
+        )
+    except Exception as error:  # the hub, the JSON reader and safetensors share no base class
+        cause = str(error).strip().partition("\n")[0]
+        raise InputError(f"cannot load ResNet weights from {weights!r}: {cause}") from error
+    finally:
+        logging.set_verbosity(verbosity)
+    if report["missing_keys"] or len(network.encoder.stages) <= max(STAGES):
+        raise InputError(f"{weights!r} does not hold a whole ResNet in the Transformers format")
+    return network.eval().to(torch.float32, memory_format=torch.channels_last)
+
+
+class ResNetFeatures:
+    """One pass of the network serves all regions of a view. Make a new one for each track.
+
+    Each stage is reduced to the principal components of the first view.
+    """
+
+    def __init__(self, network: Any) -> None:
+        self._network = network
+        self._bases: list[Floats] = []
+
+    def __call__(self, view: View) -> Sampler:
+        stages = [maps - maps.mean(axis=(1, 2), keepdims=True) for maps in self._run(view.planes)]
+        self._bases = self._bases or [_principal_axes(maps) for maps in stages]
+        reduced = [np.tensordot(*pair, axes=1) for pair in zip(self._bases, stages, strict=True)]
+        return lambda regions: np.hstack([view.cut(maps, regions, GRID) for maps in reduced])
+
+    def _run(self, planes: Floats) -> list[Floats]:
+        picture = standardise(three_planes(planes)).transpose(1, 2, 0)
+        picture = cv2.resize(picture, (INPUT, INPUT), interpolation=cv2.INTER_LINEAR)
+        outputs = []
+        with torch.inference_mode():
+            maps = self._network.embedder(torch.from_numpy(picture[None]).permute(0, 3, 1, 2))
+            for stage in self._network.encoder.stages[: max(STAGES) + 1]:
+                maps = stage(maps)
+                outputs.append(maps[0].numpy())
+        return [outputs[index] for index in STAGES]
+
+
+def _principal_axes(maps: Floats) -> Floats:
+    """Components x channels, scaled so that the reduced maps have unit energy a cell."""
+    cells = maps.reshape(len(maps), -1)
+    axes, strengths, _ = np.linalg.svd(cells, full_matrices=False)
+    energy = float((strengths[:COMPONENTS] ** 2).sum()) / cells.shape[1]
+    scaled: Floats = axes[:, :COMPONENTS].T / max(energy, 1e-12) ** 0.5
+    return scaled

@@ -1,0 +1,98 @@
+"""The loop of amft: each filter answers at seven scales, and the answers are fused."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from bandtrack import fft
+from bandtrack.arrays import Floats
+from bandtrack.box import Box
+from bandtrack.frame import Frame
+from bandtrack.newton import Peak, refine
+from bandtrack.selection import Bands
+from bandtrack.sensor import Sensor
+from bandtrack.tracker import Response, Result
+from bandtrack.trackers.amft.expert import Expert
+from bandtrack.trackers.amft.features import CELL, GRID, Feature
+from bandtrack.trackers.amft.fusion import filter_pairs, jensen_shannon_centre
+from bandtrack.trackers.companion import Companion
+from bandtrack.trackers.view import View
+
+# The present size comes first, so that it wins a tie.
+SCALES = 1.01 ** np.array([0, -1, 1, -2, 2, -3, 3])
+PADDING = 1.5  # the region exceeds the box by this many mean sides
+MARGIN = 1.1  # the view holds the largest scale, and most of the region after a move
+LOST = 0.3  # of the usual peak: below this the box stays, and nothing is learnt
+USUAL_RATE = 0.05
+
+
+class AmftTracker(Companion):
+    """One expert for each feature that `features` makes. It is called at the start of a track."""
+
+    def __init__(
+        self,
+        features: Callable[[], Sequence[Feature]],
+        sensor: Sensor | str | None,
+        bands: Bands,
+        select_frames: int,
+    ) -> None:
+        super().__init__(sensor, bands, select_frames)
+        self._make_features = features
+        self._response: Response | None = None
+
+    @property
+    def response(self) -> Response | None:
+        return self._response
+
+    def _begin(self, frame: Frame) -> None:
+        self._features = self._make_features()
+        view, region = self._view(frame), self._regions()[:1]
+        self._experts = [Expert(feature(view)(region)[0]) for feature in self._features]
+        self._usual = 0.5
+        self._response = None
+
+    def _follow(self, frame: Frame) -> Result:
+        view = self._view(frame)
+        if view.flat:
+            self._response = None
+            return Result(self._box, 0.0)
+        experts = list(zip(self._experts, (kind(view) for kind in self._features), strict=True))
+        regions = self._regions()
+        pairs = filter_pairs(np.array([one.respond(sample(regions)) for one, sample in experts]))
+
+        # Fusion normalises each map, so scales are compared before it.
+        heights = [_peak(maps).value for maps in pairs.mean(axis=0)]
+        best = int(np.argmax(heights))
+        fused = jensen_shannon_centre(pairs[:, best])
+        x, y, width, height = regions[best]
+        self._show(fused, regions[best])
+        strength = heights[best] ** (1 / min(len(experts), 2))
+        if strength < LOST * self._usual:
+            return Result(self._box, 0.0)
+
+        _, down, right = _peak(fused)
+        self._move(x + right * width / GRID, y + down * height / GRID, SCALES[best], SCALES[best])
+        for expert, sample in experts:
+            expert.learn(sample(self._regions()[:1])[0])
+        self._usual += USUAL_RATE * (strength - self._usual)
+        return Result(self._box, min(strength, 1.0))
+
+    def _regions(self) -> Floats:
+        """The centre, width and height of the search region at each scale."""
+        sides = np.array(self._box[2:]) + PADDING * self._side
+        return np.hstack([np.tile(self._box.centre, (len(SCALES), 1)), np.outer(SCALES, sides)])
+
+    def _view(self, frame: Frame) -> View:
+        sides = self._regions()[0, 2:]
+        pitch = float(np.sqrt(sides.prod())) / (GRID * CELL)
+        return View(frame, self._planes, self._box.centre, MARGIN * float(sides.max()), pitch)
+
+    def _show(self, fused: Floats, region: Floats) -> None:
+        x, y, width, height = region.tolist()
+        # The cell that stands for no shift lies half a cell past the middle of the map.
+        shown = Box.around(x - width / GRID / 2, y - height / GRID / 2, width, height)
+        self._response = Response(np.fft.fftshift(fused), shown)
+
+
+def _peak(scores: Floats) -> Peak:
+    return refine(fft.forward(scores), scores)
