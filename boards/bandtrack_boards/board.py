@@ -36,7 +36,10 @@ class Resources:
 
 @dataclass(frozen=True)
 class Board:
-    """`budget` is the share of each resource that the core may take."""
+    """The core runs at `clock_mhz`, made from the processor's `source_mhz`.
+
+    `budget` is the share of each resource that the core may take.
+    """
 
     name: str
     title: str
@@ -44,6 +47,8 @@ class Board:
     family: str
     processor: str
     clock_mhz: int
+    source_mhz: int
+    control_address: int
     capacity: Resources
     budget: Mapping[str, float]
     core_table: Mapping[str, int]

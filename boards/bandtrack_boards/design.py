@@ -11,6 +11,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+from bandtrack.errors import InputError
 from bandtrack_boards.board import Board
 from bandtrack_firmware.register_map import RegisterMap
 
@@ -29,6 +30,14 @@ class Design:
     registers: RegisterMap
     core: Callable[[], Any]
     blocks: Callable[[], Mapping[str, Callable[[], Any]]]
+
+    def block(self, name: str) -> tuple[str, Callable[[], Any]]:
+        """A block's own name and its maker, from that name as a user typed it."""
+        blocks = self.blocks()
+        for known, make in blocks.items():
+            if known.replace("-", "_") == name.lower().replace("-", "_"):
+                return known, make
+        raise InputError(f"unknown block {name!r}: choose from {', '.join(blocks)}")
 
 
 def tracker_design(board: Board) -> Design:

@@ -19,7 +19,7 @@ from bandtrack_hw.verilog import to_verilog
 
 # Yosys has delays for this family alone. UltraScale+ is faster, so they err on the safe side.
 _TIMED_FAMILY = "xc7"
-_PROXY_MHZ = 100
+PROXY_MHZ = 100
 
 # What each cell takes of the part. Memories and shift registers in the fabric use LUTs.
 _COSTS: Mapping[str, Mapping[str, float]] = {
@@ -93,7 +93,7 @@ def place_and_route(component: wiring.Component) -> Routed:
         _yosys(folder, "synth_ecp5 -top top -json netlist.json")
         options = (
             "--85k --package CABGA381 --speed 8 --out-of-context --json netlist.json "
-            f"--freq {_PROXY_MHZ} --timing-allow-fail --seed 1 --report routed.json"
+            f"--freq {PROXY_MHZ} --timing-allow-fail --seed 1 --report routed.json"
         )
         yowasp.run("nextpnr_ecp5", options.split(), folder)
         report = json.loads((folder / "routed.json").read_text())

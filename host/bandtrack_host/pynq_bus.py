@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from time import monotonic
 from typing import Any
 
 import numpy as np
@@ -15,10 +15,10 @@ from bandtrack_boards.board import CELL_NAME, Board
 from bandtrack_boards.design import Design
 from bandtrack_boards.manifest import check_manifest
 
-# The dividers cannot always give the exact rate: the ZCU104's 200 MHz is 199.998.
-_CLOCK_TOLERANCE = 1.001
+# The dividers cannot always give the exact rate: the ZCU104's 100 MHz is 99.999.
+_CLOCK_TOLERANCE = 0.001
 # Added to each deadline for DDR that other masters keep busy.
-_GRACE_SECONDS = 0.05
+_GRACE_SECONDS = 0.01
 _ADDRESS_LIMIT = 1 << 32
 
 
@@ -54,20 +54,24 @@ class PynqBuffer:
 
 
 class PynqBus:
-    """Checks `bitstream` against its manifest, loads it, and sets the clock."""
+    """Checks `bitstream` against its manifest, sets the clock, and loads it."""
 
     def __init__(self, board: Board, bitstream: Path, design: Design) -> None:
         check_manifest(bitstream, board, design)
         with _explained("this board needs PYNQ: run as root, in the image's pynq-venv"):
             import pynq
         with _explained(f"PYNQ could not load {bitstream}"):
-            self._overlay = pynq.Overlay(str(bitstream.absolute()))
-            # PYNQ names a cell after its port too, in some releases.
-            cells = {name.split("/")[0]: cell for name, cell in self._overlay.ip_dict.items()}
+            self._overlay = pynq.Overlay(str(bitstream.absolute()), download=False)
+            cells = self._overlay.ip_dict
             if CELL_NAME not in cells:
                 raise BandtrackError(f"{bitstream} has no cell named {CELL_NAME}")
+            # PYNQ 3 would apply the design's dividers to whatever PLL the board booted with, and
+            # so start the core at another rate than it was timed for.
+            self._overlay.clock_dict = {}
+            _set_clock(pynq.Clocks, board.source_mhz)
+            self._overlay.download()
             self._mmio = pynq.MMIO(cells[CELL_NAME]["phys_addr"], cells[CELL_NAME]["addr_range"])
-            self._clock_hz = _set_clock(pynq.Clocks, board.clock_mhz) * 1e6
+        self._clock_hz = board.clock_mhz * 1e6
         self._allocate = pynq.allocate
         self._buffers: list[PynqBuffer] = []
         self.device = board.name
@@ -79,10 +83,10 @@ class PynqBus:
         self._mmio.write(offset, int(word))
 
     def wait(self, offset: int, mask: int, cycles: int) -> int:
-        deadline = time.monotonic() + cycles / self._clock_hz + _GRACE_SECONDS
+        deadline = monotonic() + cycles / self._clock_hz + _GRACE_SECONDS
         while True:
             # The time is taken first, so a process that was suspended still looks once more.
-            late = time.monotonic() > deadline
+            late = monotonic() > deadline
             word = self.read(offset)
             if word & mask or late:
                 return word
@@ -101,13 +105,9 @@ class PynqBus:
             self._buffers.pop().free()
 
 
-def _set_clock(clocks: Any, target_mhz: int) -> float:
-    """PYNQ 3 applies the design's dividers to whatever PLL the board booted with."""
-    if not 1 / _CLOCK_TOLERANCE < clocks.fclk0_mhz / target_mhz < _CLOCK_TOLERANCE:
-        clocks.fclk0_mhz = target_mhz
-    actual = float(clocks.fclk0_mhz)
-    if actual > target_mhz * _CLOCK_TOLERANCE:
+def _set_clock(clocks: Any, megahertz: int) -> None:
+    clocks.fclk0_mhz = megahertz
+    if abs(clocks.fclk0_mhz / megahertz - 1) > _CLOCK_TOLERANCE:
         raise BandtrackError(
-            f"the fabric's clock is {actual:.1f} MHz, but the core is built for {target_mhz}"
+            f"this image gives the fabric {clocks.fclk0_mhz:.1f} MHz; the core needs {megahertz}"
         )
-    return actual

@@ -6,8 +6,10 @@ from amaranth.back import verilog
 from amaranth.lib import wiring
 
 # Yosys leaves operands to be widened by Verilog's own rules, and writes cases with no default
-# after an assignment that covers them. Neither is a fault.
-_WAIVERS = "/* verilator lint_off WIDTH */\n/* verilator lint_off CASEINCOMPLETE */\n"
+# after an assignment that covers them. A port may be named like a C++ word. None is a fault.
+_WAIVERS = "".join(
+    f"/* verilator lint_off {rule} */\n" for rule in ("WIDTH", "CASEINCOMPLETE", "SYMRSVDWORD")
+)
 
 
 def to_verilog(component: wiring.Component, name: str = "top") -> str:

@@ -1,0 +1,50 @@
+"""The files that another tool needs to use the core."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from importlib.metadata import version
+from pathlib import Path
+
+import jinja2
+
+from bandtrack import output
+from bandtrack_boards.board import CELL_NAME, Board
+from bandtrack_boards.design import Design
+from bandtrack_firmware.listings import c_header
+from bandtrack_firmware.register_map import ADDRESS_BITS
+from bandtrack_hw.axi.top import TOP, top_verilog
+from bandtrack_hw.verilog import to_verilog
+
+_TEMPLATES = Path(__file__).with_name("templates")
+
+
+def export_core(board: Board, design: Design, folder: Path) -> list[Path]:
+    """Write the Verilog, C header, Tcl, constraints and FuseSoC file. None holds a path."""
+    output.check_output(folder / f"{TOP}.v")
+    values = {
+        "board": board,
+        "top": TOP,
+        "cell": CELL_NAME,
+        "window": f"{1 << ADDRESS_BITS - 10}K",
+        "processor": (board.folder / "processor.tcl").read_text(),
+        "version": version("bandtrack"),
+    }
+    templates = jinja2.Environment(undefined=jinja2.StrictUndefined, keep_trailing_newline=True)
+    files = {f"{TOP}.v": top_verilog(design.core()), f"{TOP}.h": c_header(design.registers)}
+    for path in sorted(_TEMPLATES.glob("bandtrack*")):
+        files[path.name] = templates.from_string(path.read_text()).render(values)
+    return _write(folder, files)
+
+
+def export_block(design: Design, name: str, folder: Path) -> list[Path]:
+    """Write one block as the module `bandtrack_<name>`."""
+    name, make = design.block(name)
+    module = f"{TOP}_{name.replace('-', '_')}"
+    return _write(folder, {f"{module}.v": to_verilog(make(), module)})
+
+
+def _write(folder: Path, files: Mapping[str, str]) -> list[Path]:
+    for name, text in files.items():
+        output.write_text(folder / name, text)
+    return [folder / name for name in files]

@@ -1,0 +1,168 @@
+"""A device for the real PYNQ library, backed by the RTL. It tests the driver's board path."""
+
+from __future__ import annotations
+
+import weakref
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import pynq
+from pynq.buffer import PynqBuffer
+from pynq.pl_server.embedded_device import RuntimeMetadataParser
+from pynqmetadata.frontends import Metadata
+
+from bandtrack.errors import BandtrackError
+from bandtrack_boards.board import BITSTREAM_NAME, CELL_NAME, Board
+from bandtrack_boards.design import Design
+from bandtrack_boards.manifest import write_manifest
+from bandtrack_firmware.register_map import ADDRESS_BITS, WORD_BYTES
+from bandtrack_sim.simulator import SimulatedBuffer, SimulatedBus
+
+# The core runs on while Python reads a register, which takes a board some microseconds.
+_CYCLES_A_READ = 500
+
+
+class _Processor(NamedTuple):
+    """`boot` holds the clock registers as an image leaves them.
+
+    The `clock` parameters are Vivado's for 100 MHz when it has no board files. They suit another
+    PLL than the image's, so a driver that trusts them runs the core at the wrong rate.
+    """
+
+    arch: str
+    ip: str
+    port: str
+    boot: dict[int, int]
+    clock: dict[str, object]
+
+
+_PROCESSORS = {
+    "xlnx,zynq-7000": _Processor(
+        "armv7l",
+        "processing_system7:5.5",
+        "M_AXI_GP0",
+        {0xF800_0108: 20 << 12, 0xF800_0170: 1 << 20 | 20 << 8},
+        {
+            "PCW_FPGA_FCLK{}_ENABLE": 1,
+            "PCW_FCLK{}_PERIPHERAL_CLKSRC": "IO PLL",
+            "PCW_FCLK{}_PERIPHERAL_DIVISOR0": 4,
+            "PCW_FCLK{}_PERIPHERAL_DIVISOR1": 4,
+        },
+    ),
+    "xlnx,zynqmp": _Processor(
+        "aarch64",
+        "zynq_ultra_ps_e:3.5",
+        "M_AXI_HPM0_FPD",
+        {0xFF5E_0020: 1 << 16 | 90 << 8, 0xFF5E_00C0: 1 << 16 | 30 << 8},
+        {
+            "PSU__FPGA_PL{}_ENABLE": 1,
+            "PSU__CRL_APB__PL{}_REF_CTRL__SRCSEL": "IOPLL",
+            "PSU__CRL_APB__PL{}_REF_CTRL__DIVISOR0": 10,
+            "PSU__CRL_APB__PL{}_REF_CTRL__DIVISOR1": 1,
+            "PSU__CRL_APB__PL{}_REF_CTRL__ACT_FREQMHZ": 99.999,
+        },
+    ),
+}
+_HANDOFF = """<EDKSYSTEM><SYSTEMINFO NAME="system"/><EXTERNALPORTS/><MODULES>
+<MODULE INSTANCE="processor" FULLNAME="/processor" MODTYPE="{kind}" VLNV="xilinx.com:ip:{ip}">
+  <PARAMETERS>{parameters}</PARAMETERS>
+  <BUSINTERFACE NAME="{port}" TYPE="MASTER" VLNV="xilinx.com:interface:aximm:1.0"/>
+  <MEMRANGE INSTANCE="{cell}" ADDRESSBLOCK="reg0" BASEVALUE="{first:#x}" HIGHVALUE="{last:#x}"
+    MASTERBUSINTERFACE="{port}" SLAVEBUSINTERFACE="s_axi" MEMTYPE="REGISTER"/>
+</MODULE>
+<MODULE INSTANCE="{cell}" FULLNAME="/{cell}" MODTYPE="bandtrack"
+    VLNV="xilinx.com:module_ref:bandtrack:1.0">
+  <BUSINTERFACE NAME="s_axi" TYPE="SLAVE" VLNV="xilinx.com:interface:aximm:1.0"/>
+</MODULE>
+</MODULES></EDKSYSTEM>
+"""
+
+
+def write_stand_in(folder: Path, board: Board, design: Design) -> Path:
+    """A .bit with no fabric in it, a minimal .hwh, and their manifest. For this device alone."""
+    processor = _PROCESSORS[board.processor]
+    bitstream = folder / BITSTREAM_NAME
+    bitstream.write_text("A stand-in, for the simulated device.\n")
+    handoff = _HANDOFF.format(
+        kind=processor.ip.partition(":")[0],
+        ip=processor.ip,
+        port=processor.port,
+        cell=CELL_NAME,
+        first=board.control_address,
+        last=board.control_address + (1 << ADDRESS_BITS) - 1,
+        parameters="".join(
+            f'<PARAMETER NAME="{name.format(clock)}" VALUE="{value}"/>'
+            for name, value in processor.clock.items()
+            for clock in range(4)
+        ),
+    )
+    bitstream.with_suffix(".hwh").write_text(handoff)
+    write_manifest(bitstream, board, design)
+    return bitstream
+
+
+class SimulatedDevice(pynq.Device):  # type: ignore[misc]
+    """Becomes PYNQ's active device. `loaded_at_mhz` is the fabric's clock at the last download."""
+
+    def __init__(self, board: Board, bus: SimulatedBus) -> None:
+        super().__init__("simulated")
+        processor = _PROCESSORS[board.processor]
+        self.arch = processor.arch
+        self.capabilities = {"REGISTER_RW": True}
+        self.bus = bus
+        self.clock_registers = dict(processor.boot)
+        self.loaded_at_mhz: float | None = None
+        self._board = board
+        pynq.Device.active_device = self
+        # PYNQ binds its clocks to the first device that it sees.
+        if hasattr(pynq.Clocks, "_real_instance"):
+            del pynq.Clocks._real_instance
+
+    def seconds(self) -> float:
+        """Time as the core has known it, for the driver's deadlines."""
+        return float(self.bus.state.cycles / (self._board.clock_mhz * 1e6))
+
+    def get_bitfile_metadata(self, bitfile_name: str) -> Any:
+        return RuntimeMetadataParser(Metadata(input=str(Path(bitfile_name).with_suffix(".hwh"))))
+
+    def download(self, bitstream: Any, parser: Any = None) -> None:
+        self.bus.reset()
+        self.loaded_at_mhz = pynq.Clocks.fclk0_mhz
+        self.post_download(bitstream, parser)
+
+    def read_registers(self, address: int, length: int) -> bytes:
+        offset = self._core_offset(address, length)
+        if offset is None:
+            return self.clock_registers.get(address, 0).to_bytes(length, "little")
+        self.bus.run(_CYCLES_A_READ)
+        return self.bus.read(offset).to_bytes(length, "little")
+
+    def write_registers(self, address: int, data: bytes) -> None:
+        offset, word = self._core_offset(address, len(data)), int.from_bytes(data, "little")
+        if offset is None:
+            self.clock_registers[address] = word
+        else:
+            self.bus.write(offset, word)
+
+    def allocate(self, shape: tuple[int, ...], dtype: Any) -> Any:
+        try:
+            held = self.bus.allocate(int(np.prod(shape)) * np.dtype(dtype).itemsize)
+        except BandtrackError as error:
+            raise RuntimeError("BO allocation failed") from error
+        buffer = PynqBuffer(
+            shape, dtype, buffer=held.array, device=self, device_address=held.address, bo=held
+        )
+        weakref.finalize(buffer, held.free)
+        return buffer
+
+    def flush(self, held: SimulatedBuffer, offset: int, pointer: int, size: int) -> None:
+        held.flush()
+
+    def _core_offset(self, address: int, length: int) -> int | None:
+        assert length == WORD_BYTES, "registers take whole words"
+        offset = address - self._board.control_address
+        if not 0 <= offset < 1 << ADDRESS_BITS:
+            return None
+        assert self.loaded_at_mhz is not None, "an access before the download would hang a board"
+        return offset

@@ -1,0 +1,95 @@
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from bandtrack_boards import BOARDS, load_board
+from bandtrack_boards.export import export_core
+from tests.boards.vivado import record_design
+from tests.probe import probe_design
+
+DESIGNS = {"probe": lambda board: probe_design(board.core_table["bus_bits"])}
+
+
+@pytest.fixture(
+    scope="module", params=[(kind, name) for kind in DESIGNS for name in BOARDS], ids="-".join
+)
+def exported(request, tmp_path_factory):
+    kind, name = request.param
+    board, folder = load_board(name), tmp_path_factory.mktemp("export") / "a [café] & $co"
+    export_core(board, DESIGNS[kind](board), folder)
+    return board, folder
+
+
+def top_ports(folder):
+    """Each port of the top module, with its width and what its attribute tells Vivado."""
+    header = (folder / "bandtrack.v").read_text().partition("\n);")[0]
+    pattern = (
+        r'INFO = "(.*?)" \*\)\n(?:.*PARAMETER.*\n)? *(?:in|out)put wire (?:\[(\d+):0\] )?(\w+)'
+    )
+    ports = {name: (int(high or 0) + 1, role) for role, high, name in re.findall(pattern, header)}
+    assert len(ports) == header.count("put wire")
+    return ports
+
+
+def test_the_verilog_is_clean_under_lint(exported):
+    command = ["verilator", "--lint-only", "--top-module", "bandtrack", "bandtrack.v"]
+    done = subprocess.run(command, cwd=exported[1], capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (0, "")
+
+
+def test_no_file_holds_a_path(exported):
+    for path in exported[1].glob("bandtrack*.*"):
+        text = path.read_text()
+        assert str(Path(__file__).parents[2]) not in text
+        assert "café" not in text
+
+
+def test_the_ports_are_named_as_vivado_infers_them(exported):
+    board, folder = exported
+    ports = top_ports(folder)
+    assert ports["m_axi_rdata"][0] == board.core_table["bus_bits"]
+    for name in ports.keys() - {"aclk", "aresetn"}:
+        bus, signal = name.rsplit("_", 1)
+        assert ports[name][1] == f"xilinx.com:interface:aximm:1.0 {bus} {signal.upper()}"
+
+
+def test_the_tcl_connects_every_port_of_the_verilog_and_names_no_other(exported):
+    folder = exported[1]
+    design = record_design(folder)
+    assert design.cells["tracker"] == "bandtrack"
+    in_verilog = {role.split()[1] for _, role in top_ports(folder).values()}
+    assert {pin for cell, pin in design.pins if cell == "tracker"} == in_verilog
+    assert {cell for cell, _ in design.pins} == set(design.cells)
+    addressed = [word for call in design.calls if call[0] == "assign_bd_address" for word in call]
+    assert {word.split("/")[1] for word in addressed if "tracker/" in word} == {"s_axi", "m_axi"}
+    assert re.search(r"get_ports (\w+)", (folder / "bandtrack.xdc").read_text())[1] in in_verilog
+
+
+def test_one_clock_at_the_boards_rate_drives_everything(exported):
+    board, folder = exported
+    design = record_design(folder)
+    drivers = {sink: source for source, sink in design.nets}
+    assert len(drivers) == len(design.nets)
+    clocked = [pin for pin in drivers if pin[1].lower().endswith(("aclk", "sync_clk"))]
+    assert len(clocked) == 6
+    (source,) = {drivers[pin][0] for pin in clocked}
+    rates = [v for (cell, key), v in design.settings.items() if cell == source and "FREQ" in key]
+    assert rates == [str(board.clock_mhz)]
+
+
+@pytest.mark.parametrize("board_files", ["", "vendor:board:part0:1.0"])
+def test_board_files_are_optional_and_the_newest_ip_is_used(exported, board_files, monkeypatch):
+    monkeypatch.setenv("BOARD_FILES", board_files)
+    calls = record_design(exported[1]).calls
+    assert any("apply_board_preset 1" in " ".join(call) for call in calls) == bool(board_files)
+    assert all(call[4].endswith(":3.10") for call in calls if call[1:3] == ["-type", "ip"])
+
+
+@pytest.mark.slow
+def test_fusesoc_lints_the_core_file(exported, tmp_path):
+    pytest.importorskip("fusesoc")
+    command = ["-m", "fusesoc.main", "--cores-root", exported[1], "run", "--target", "lint"]
+    subprocess.run([sys.executable, *command, "::bandtrack"], cwd=tmp_path, check=True)

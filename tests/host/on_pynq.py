@@ -1,0 +1,123 @@
+"""The board path, through the real PYNQ library. test_real_pynq.py runs this in its environment."""
+
+import importlib.util
+import os
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pynq
+import pynqmetadata
+import pytest
+
+from bandtrack import BandtrackError
+from bandtrack_boards import load_board
+from bandtrack_host import device, open_bus, pynq_bus
+from bandtrack_sim.pynq_device import SimulatedDevice, write_stand_in
+from bandtrack_sim.simulator import Memory, SimulatedBus
+from tests.boards.vivado import record_design
+from tests.probe import IDENTITY, fill, probe_design, start_sum
+
+BOARD = load_board(os.environ["BOARD"])
+BITS = BOARD.core_table["bus_bits"]
+PROBE = probe_design(BITS)
+
+
+@pytest.fixture
+def plug_in(tmp_path, monkeypatch):
+    """Makes this machine a board that runs a design, and gives its device."""
+
+    def make(design, library):
+        simulated = SimulatedDevice(BOARD, SimulatedBus(Path(library), Memory(size=32 << 20)))
+        (tmp_path / "compatible").write_text(f"vendor,board\0{BOARD.processor}\0")
+        monkeypatch.setattr(device, "DEVICE_TREE", tmp_path / "compatible")
+        monkeypatch.setattr(pynq_bus, "monotonic", simulated.seconds)
+        monkeypatch.setenv("BANDTRACK_BITSTREAM", str(write_stand_in(tmp_path, BOARD, design)))
+        return simulated
+
+    return make
+
+
+@pytest.fixture
+def probe(plug_in):
+    return plug_in(PROBE, os.environ["PROBE_LIBRARY"])
+
+
+def test_the_environment_is_a_boards():
+    assert pynq.__version__ == os.environ["PYNQ_VERSION"]
+    assert "site-packages" in device.__file__
+    assert not any(map(importlib.util.find_spec, ("amaranth", "cocotb", "numba")))
+
+
+def test_the_core_sees_a_buffer_once_it_is_flushed(probe):
+    bus = open_bus(BOARD, design=PROBE)
+    assert (bus.device, bus.read(0)) == (BOARD.name, IDENTITY)
+    buffer = bus.allocate(16384)
+    total = fill(buffer)
+    for flushed in (False, True):
+        registers = start_sum(bus, buffer, BITS, bias=-3)
+        assert registers.wait("status", "done", cycles=10_000)["done"]
+        assert (registers["total"] == total - 3) == flushed
+        buffer.flush()
+    bus.close()
+    assert not probe.bus.buffers
+
+
+def test_the_clock_is_right_before_the_core_is_loaded(probe):
+    open_bus(BOARD, design=PROBE)
+    assert probe.loaded_at_mhz == pytest.approx(BOARD.source_mhz, rel=1e-4)
+
+
+def test_an_image_that_cannot_make_the_clock_is_refused(probe):
+    pll = min(probe.clock_registers)
+    probe.clock_registers[pll] += 1 << (12 if probe.arch == "armv7l" else 8)
+    with pytest.raises(BandtrackError, match="the core needs 100"):
+        open_bus(BOARD, design=PROBE)
+    assert probe.loaded_at_mhz is None
+
+
+def test_a_wait_ends_at_its_deadline(probe):
+    bus = open_bus(BOARD, design=PROBE)
+    probe.bus.state.hung = 1
+    registers = start_sum(bus, bus.allocate(4096), BITS)
+    assert not registers.wait("status", "done", cycles=1000)["done"]
+    assert probe.seconds() < 0.02
+
+
+def test_running_out_of_memory_is_explained(probe):
+    bus = open_bus(BOARD, design=PROBE)
+    with pytest.raises(BandtrackError, match="no contiguous memory for 67,108,864 bytes"):
+        bus.allocate(64 << 20)
+    assert bus.allocate(4096).array.size == 4096
+
+
+def test_a_freed_buffer_lives_as_long_as_a_view_of_it(probe):
+    buffer = open_bus(BOARD, design=PROBE).allocate(4096)
+    view = buffer.array[:64].view("<u2")
+    buffer.free()
+    assert probe.bus.buffers
+    del view
+    assert not probe.bus.buffers
+
+
+def test_a_download_that_fails_is_an_error(probe, monkeypatch):
+    def refuse(*arguments):
+        raise OSError("Root permissions required.")
+
+    monkeypatch.setattr(probe, "download", refuse)
+    with pytest.raises(BandtrackError, match=r"could not load .* Root permissions"):
+        open_bus(BOARD, design=PROBE)
+
+
+def test_the_tcl_uses_names_that_vivado_wrote_for_these_blocks():
+    """pynqmetadata carries two real .hwh files. The UltraScale+ one uses HP2 where we use HP0."""
+    known = {}
+    for path in (Path(pynqmetadata.__file__).parent / "tests" / "hwhs").glob("*.hwh"):
+        for module in ElementTree.parse(path).iter("MODULE"):
+            names = {element.get("NAME", "") for element in module.iter()}
+            names |= {name.replace("HP2", "HP0").replace("hp2", "hp0") for name in names}
+            known.setdefault(module.get("MODTYPE"), set()).update(names)
+    design = record_design(Path(os.environ["EXPORTED"]))
+    checked = {cell for cell, kind in design.cells.items() if kind in known}
+    assert {"processor", "resets"} <= checked
+    for cell, name in design.pins | set(design.settings):
+        assert cell not in checked or name in known[design.cells[cell]], f"{cell}/{name}"
