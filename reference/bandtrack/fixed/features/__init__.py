@@ -1,0 +1,1 @@
+"""From the patch to projected, windowed cell features."""

@@ -1,0 +1,21 @@
+"""Gradient histograms as shares of the gradient energy around them."""
+
+import numpy as np
+
+from bandtrack.arrays import Ints
+from bandtrack.fixed.program import CUE
+from bandtrack.layout import GRADIENT_CUES
+
+BLUR_BITS = 4  # (1 2 1) along both axes has a gain of 16
+
+
+def normalise(histograms: Ints, floor: int, clip: int) -> Ints:
+    """GRADIENT_CUES x grid x grid cues: each bin over its field's blurred total plus `floor`.
+
+    `floor` is at least 1. The quotient is rounded down, and held to `clip`.
+    """
+    total = np.pad(histograms.sum(axis=1), ((0, 0), (1, 1), (1, 1)), mode="edge")
+    total = total[:, :-2] + 2 * total[:, 1:-1] + total[:, 2:]
+    total = total[:, :, :-2] + 2 * total[:, :, 1:-1] + total[:, :, 2:]
+    shares = (histograms << (CUE.fraction + BLUR_BITS)) // (total[:, None] + floor)
+    return np.minimum(shares, clip).reshape(GRADIENT_CUES, *total.shape[1:])

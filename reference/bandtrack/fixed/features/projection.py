@@ -1,0 +1,29 @@
+"""From a cell's cues to a few channels, less their means and under the window."""
+
+import numpy as np
+
+from bandtrack.arrays import Ints
+from bandtrack.fixed.arithmetic import Clamp, round_shift
+from bandtrack.fixed.config import CoreConfig
+from bandtrack.fixed.program import CUE, PROJECTION, TAPER
+
+PLANE_SUM_BITS = 12  # 16 pixels of 8 bits
+
+
+def cues(gradients: Ints, plane_sums: Ints, likelihoods: Ints) -> Ints:
+    """CUES x grid x grid, in the order of `bandtrack.layout`."""
+    return np.concatenate([gradients, plane_sums >> (PLANE_SUM_BITS - CUE.width), [likelihoods]])
+
+
+def project(cues: Ints, projection: Ints, config: CoreConfig, clamp: Clamp) -> Ints:
+    """channels x grid x grid, in the sample format."""
+    # Exact, since the sums stay under 2**53, and far quicker than an int64 product.
+    sums = np.tensordot(projection.astype(np.float64), cues.astype(np.float64), 1).astype(np.int64)
+    return clamp(round_shift(sums, CUE.fraction + PROJECTION.fraction - config.sample_fraction))
+
+
+def taper(channels: Ints, window: Ints, clamp: Clamp) -> Ints:
+    """Complex pairs x grid x grid: each channel less its mean, times the window."""
+    mean = round_shift(channels.sum(axis=(1, 2), keepdims=True), window.size.bit_length() - 1)
+    tapered = clamp(round_shift((channels - mean) * window, TAPER.fraction))
+    return np.stack([tapered[0::2], tapered[1::2]])

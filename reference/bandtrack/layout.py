@@ -1,0 +1,30 @@
+"""Sizes and orders of the `fast` pipeline, which its float, fixed and HDL forms all share."""
+
+PLANES = 3
+LEVELS = 256  # a plane's values run from 0 to LEVELS - 1
+CELL = 4  # patch pixels along a cell's side
+
+# Each plane gives one field of gradients (BHOG), and a fourth sets the middle plane's spatial
+# gradient against the slope of the spectrum (SSHMG). SSHMG's spatial histogram is the sum of the
+# planes' own, which the projection can form, so it is not computed again.
+FIELDS = PLANES + 1
+BINS = 4  # along the first axis, diagonal, along the second axis, anti-diagonal
+GRADIENT_CUES = FIELDS * BINS
+# A cell's cues: the gradient bins, each plane's mean, and last the mean target likelihood.
+CUES = GRADIENT_CUES + PLANES + 1
+
+# Likelihoods are taken at every second row and column of the patch.
+COLOUR_STRIDE = 2
+COLOURS_PER_CELL = CELL // COLOUR_STRIDE
+COLOUR_BITS = 4  # for each of brightness and two differences between planes
+# The differences are binned in steps of 2**3 levels, with zero in the middle of a bin.
+CHROMA_SHIFT = 3
+CHROMA_OFFSET = 68
+
+POSITION_FRACTION = 14  # bits after the point in a sample's position on the lattice
+PENALTY_GROWTH = 10  # the ADMM penalty is 1 in the first iteration, and this in the second
+
+
+def patch_side(grid: int) -> int:
+    """Pixels along a patch: the cells, and a border of one for the gradients."""
+    return grid * CELL + 2

@@ -1,0 +1,46 @@
+"""Seeded coefficients, controls and lattices that use the whole of each word's safe range."""
+
+import numpy as np
+
+from bandtrack.fixed import program
+from bandtrack.fixed.program import Coefficients, Control, Gain
+from bandtrack.frame import Frame
+from bandtrack.geometry import window_axis
+from bandtrack.layout import CUES
+
+
+def random_coefficients(rng, config, samples=16, strength=0.1):
+    """`strength` is the projection's share of full scale: near 1, later stages saturate."""
+    grid = (config.grid, config.grid)
+    maps = {
+        name: rng.integers(*form.limits, grid, endpoint=True) for name, form in program.MAPS.items()
+    }
+    for name in ("window", "mask", "prior", "label"):
+        maps[name] = rng.integers(0, 1 << program.MAPS[name].fraction, grid, endpoint=True)
+    for name in ("target", "surround"):
+        maps[name] = rng.integers(0, (1 << program.SHARE.fraction) // (2 * config.grid**2), grid)
+    reach = int(program.PROJECTION.limits[1] * strength)
+    return Coefficients(
+        picks=tuple(rng.integers(0, samples, 2).tolist()),
+        mix=rng.integers(*program.MIX.limits, samples, endpoint=True),
+        biases=(*rng.integers(-40, 40, 2).tolist(), 128),
+        floor=int(rng.integers(1, 8000)),
+        clip=int(rng.integers(200, 1024)),
+        doubt=int(rng.integers(1, 500)),
+        projection=rng.integers(-reach, reach, (config.channels, CUES), endpoint=True),
+        anchor=int(rng.integers(0, 4097)),
+        emphasis=rng.integers(0, 16, config.pairs),
+        maps=maps,
+    )
+
+
+def random_step(rng, config, frame: Frame, restart=False):
+    """A lattice of a full-scale `frame`, and a control for it."""
+    (rows, down), (columns, across) = (
+        window_axis(rng.uniform(0, n), np.exp(rng.uniform(0, 2.5)), n, config.grid)
+        for n in frame.shape[:2]
+    )
+    gains = tuple(Gain(int(rng.integers(1 << 15, 1 << 16)), bits) for bits in (24, 24, 36))
+    rates = (4096, 4096) if restart else rng.integers(0, 4097, 2).tolist()
+    ceiling, pull = int(rng.integers(1 << 16)), int(rng.integers(1 << 15))
+    return frame.crop(rows, columns), Control(down, across, gains, ceiling, *rates, pull, restart)
