@@ -1,0 +1,67 @@
+"""The core's cycles on each board's configuration, and the speed of its simulation."""
+
+import time
+from typing import NamedTuple
+
+from bandtrack.box import Box
+from bandtrack.synthetic import Clip, generate
+from bandtrack_boards import BOARDS, load_board
+from bandtrack_host.choice import TrackerChoice
+from benchmarks.page import table
+from benchmarks.passes import Setup
+
+FRAMES = 12
+SIZE = (512, 256)
+TARGET = (32, 32)
+
+
+class Counts(NamedTuple):
+    per_frame: float
+    startup: int
+    simulated_fps: float
+
+
+def cycles(setup: Setup) -> str:
+    clip = generate(frames=FRAMES, size=SIZE, target=TARGET)
+    columns = []
+    for name in BOARDS:
+        hertz = load_board(name).clock_mhz * 1e6
+        usual = _count(name, clip, Box(*clip.truth[0]))
+        filling = _count(name, clip, Box(0, 0, *SIZE))
+        # One frame of selection, against none, leaves the statistics' own cycles.
+        statistics = _startup(name, clip, bands="paper") - _startup(name, clip, bands=[0, 1, 2])
+        columns.append(
+            {
+                "Target clock": f"{hertz / 1e6:g} MHz",
+                "Cycles a frame, 32x32 target (simulated)": f"{usual.per_frame:,.0f}",
+                "Cycles a frame, frame-filling target (simulated)": f"{filling.per_frame:,.0f}",
+                "Start-up cycles (simulated)": f"{usual.startup:,}",
+                "Cycles for the paper's band statistics of a frame (simulated)": f"{statistics:,}",
+                "Frames/s of the core alone (estimated)": f"{hertz / usual.per_frame:,.0f}",
+                "Time for those statistics (estimated)": f"{1e3 * statistics / hertz:.1f} ms",
+                "Frames/s of the simulation here (measured)": f"{usual.simulated_fps:.1f}",
+            }
+        )
+    rows = [[figure, *(column[figure] for column in columns)] for figure in columns[0]]
+    return f"""
+A generated 512x256x16 mosaic of 16 bits, from start to result, with 30 cycles of memory latency.
+The clocks are targets, and the estimates leave out the host.
+
+{table(["Figure", *(load_board(name).title for name in BOARDS)], rows)}"""
+
+
+def _count(board: str, clip: Clip, box: Box) -> Counts:
+    first, *rest = (clip.mosaic(index) for index in range(len(clip)))
+    with TrackerChoice("fast", "fpga", board).open(clip.sensor) as tracker:
+        tracker.init(first, box)
+        start = time.perf_counter()
+        for mosaic in rest:
+            tracker.update(mosaic)
+        fps = len(rest) / (time.perf_counter() - start)
+        return Counts(tracker.cycles_per_frame, tracker.startup_cycles, fps)
+
+
+def _startup(board: str, clip: Clip, **options: object) -> int:
+    with TrackerChoice("fast", "fpga", board, options).open(clip.sensor) as tracker:
+        tracker.init(clip.mosaic(0), clip.truth[0])
+        return tracker.startup_cycles
