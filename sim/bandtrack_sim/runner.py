@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 import shutil
+import subprocess
 import tempfile
 from collections.abc import Mapping
 from contextlib import suppress
@@ -18,10 +19,12 @@ from amaranth.lib import data, wiring
 from cocotb_tools.runner import get_runner
 
 from bandtrack.errors import BandtrackError
+from bandtrack_hw.tools import require_programs
 from bandtrack_hw.verilog import to_verilog
 from bandtrack_sim.bench import JOB_VARIABLE
 
 _TOP = "top"
+_OLDEST_VERILATOR = 5.036
 _WAVES = {"icarus": "dump.fst", "verilator": "dump.vcd"}
 _BUILD_ARGUMENTS = {
     # Under cocotb's own -g2012, Amaranth's `always @*` blocks stay X until an input changes.
@@ -56,8 +59,7 @@ def run_bench(
     names a folder, the run leaves `<bench>.fst` (or `.vcd`) there, whether it passes or not.
     """
     simulator = os.environ.get("SIM", "icarus")
-    if simulator not in _BUILD_ARGUMENTS:
-        raise BandtrackError(f"SIM={simulator}: choose from {', '.join(_BUILD_ARGUMENTS)}")
+    _check_simulator(simulator)
     waveforms = os.environ.get("WAVEFORMS")
     job = {"parameters": dict(parameters or {}), "ports": _ports(component), "seed": seed}
     with tempfile.TemporaryDirectory(prefix="bandtrack-bench-") as name:
@@ -71,6 +73,19 @@ def run_bench(
             Path(waveforms).mkdir(parents=True, exist_ok=True)
             shutil.copy(dump, Path(waveforms) / f"{bench}{dump.suffix}")
         return _passed(folder / "results.xml", bench)
+
+
+def _check_simulator(simulator: str) -> None:
+    if simulator not in _BUILD_ARGUMENTS:
+        raise BandtrackError(f"SIM={simulator}: choose from {', '.join(_BUILD_ARGUMENTS)}")
+    require_programs("a bench", "iverilog" if simulator == "icarus" else "verilator")
+    if simulator == "verilator":
+        found = subprocess.check_output(["verilator", "--version"], text=True).split()[1]
+        if float(found) < _OLDEST_VERILATOR:
+            raise BandtrackError(
+                f"cocotb needs Verilator {_OLDEST_VERILATOR} or later, such as conda-forge's, "
+                f"and this is {found}: unset SIM to use Icarus"
+            )
 
 
 def _simulate(

@@ -55,10 +55,11 @@ set clock $source_clock
 if {$clock_mhz != $source_mhz} {
     set_property -dict [list \
         CONFIG.PRIM_SOURCE No_buffer \
-        CONFIG.USE_RESET false \
+        CONFIG.RESET_TYPE ACTIVE_LOW \
         CONFIG.CLKOUT1_REQUESTED_OUT_FREQ $clock_mhz \
     ] [add_ip clk_wiz multiplier]
     drive $source_clock multiplier/clk_in1
+    drive $source_reset multiplier/resetn
     drive multiplier/locked resets/dcm_locked
     set clock multiplier/clk_out1
 }
@@ -66,7 +67,8 @@ drive $clock $port_clocks
 drive $clock {resets/slowest_sync_clk control_link/aclk memory_link/aclk {{ cell }}/aclk}
 
 assign_bd_address -offset {{ "0x%08X" % board.control_address }} -range {{ window }} \
-    -target_address_space [get_bd_addr_spaces processor/Data] [get_bd_addr_segs {{ cell }}/s_axi/*]
+    -target_address_space [get_bd_addr_spaces processor/Data] \
+    [get_bd_addr_segs {{ cell }}/s_axi/reg0]
 assign_bd_address -target_address_space [get_bd_addr_spaces {{ cell }}/m_axi] \
     [get_bd_addr_segs $memory_segment]
 validate_bd_design
