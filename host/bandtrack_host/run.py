@@ -18,6 +18,7 @@ from bandtrack.errors import InputError
 from bandtrack.sequences import Sequence
 from bandtrack.tracker import Response, Result, Tracker
 from bandtrack_host.choice import TrackerChoice
+from bandtrack_host.truth_bands import settle_bands
 
 # Enough decoded frames to keep the decoders busy while the kernels load.
 READ_AHEAD_BYTES = 160 * 2**20
@@ -109,6 +110,7 @@ def run_tracker(
 ) -> Run:
     """Track from `box`, or from the truth's first box. Pass `into` to keep an unfinished run."""
     run, box = into or Run(), starting_box(sequence, box)
+    choice = settle_bands(choice, sequence)
     with read_ahead(sequence, decoders) as frames, choice.open(sequence.sensor) as tracker:
         for index, pixels in enumerate(frames):
             if index == 0:

@@ -1,6 +1,7 @@
 """Finding the truth that belongs to each result file."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -65,17 +66,17 @@ def pair_results(
         raise InputError(f"{results} holds two results for one sequence: remove one")
     notes = _stale(list(found))
     if extra := [path.name for path in files if path not in found]:
-        notes.append(f"{len(extra)} file(s) have no truth and are left out: {_some(extra)}")
+        notes.append(f"{len(extra)} file(s) have no truth and are left out: {some(extra)}")
     used = {*found.values(), *(path.parent for path in found.values())}
     if missing := [name for name, path in known.items() if path not in used]:
-        notes.append(
-            f"{len(missing)} sequence(s) have no result and are left out: {_some(missing)}"
-        )
+        notes.append(f"{len(missing)} sequence(s) have no result and are left out: {some(missing)}")
     return [_pair(path, own, frames) for path, own in found.items()], notes
 
 
-def _some(names: list[str]) -> str:
-    return ", ".join(names[:5]) + ", ..." * (len(names) > 5)
+def some(names: Iterable[str], limit: int = 6) -> str:
+    """The first few names, for a message."""
+    listed = list(names)
+    return ", ".join(listed[:limit]) + ", ..." * (len(listed) > limit)
 
 
 def _unfinished(result: Path) -> str:

@@ -15,6 +15,7 @@ from bandtrack.box import Box
 from bandtrack.catalogue import BACKENDS, TRACKERS
 from bandtrack.errors import InputError
 from bandtrack_boards import BOARDS, DEFAULT_BOARD
+from bandtrack_host import truth_bands
 from bandtrack_host.choice import TrackerChoice, default_backend
 from bandtrack_host.cli.terminal import note
 
@@ -123,6 +124,12 @@ bands_option = click.option(
 select_frames_option = click.option(
     "--select-frames", type=click.IntRange(1), metavar="N", help="Score the bands on N frames."
 )
+bands_from_truth_option = click.option(
+    "--bands-from-truth",
+    "leak",
+    is_flag=True,
+    help="Choose bands with five frames of truth, as the paper does. Outputs say so.",
+)
 set_option = click.option(
     "--set",
     "settings",
@@ -172,9 +179,10 @@ def with_tracker(command: Command) -> Command:
         tracker: str, backend: str | None, board: str, settings: dict[str, Any], **values: Any
     ) -> Any:
         given = {name: values.pop(name) for name in ("bands", "select_frames")}
+        given[truth_bands.OPTION] = values.pop("leak") or None
         options = settings | {name: value for name, value in given.items() if value is not None}
         choice = TrackerChoice(tracker, backend or default_backend(tracker), board, options)
         return command(choice=choice, **values)
 
-    options = (backend_option, board_option, bands_option, select_frames_option, set_option)
-    return _stack(wrapper, tracker_option, *options)
+    selection = (bands_option, select_frames_option, bands_from_truth_option)
+    return _stack(wrapper, tracker_option, backend_option, board_option, *selection, set_option)

@@ -11,6 +11,7 @@ import click
 
 from bandtrack.box import Box
 from bandtrack.errors import InputError
+from bandtrack_host import truth_bands
 from bandtrack_host.choice import TrackerChoice
 from bandtrack_host.cli import options
 from bandtrack_host.cli.terminal import note, print_facts, print_json, progress
@@ -48,7 +49,7 @@ def command(
     _check_outputs(sequence, out, video, response)
     run, saved = Run(), False
     try:
-        with _overlay(sequence, video, response) as draw:
+        with _overlay(sequence, choice, video, response) as draw:
             with progress(sequence.name, len(sequence)) as advance:
                 run_tracker(
                     choice, sequence, box, on_frame=lambda step: (draw(step), advance()), into=run
@@ -88,7 +89,7 @@ def _check_outputs(
 
 @contextmanager
 def _overlay(
-    sequence: Sequence, video: Path | None, response: bool
+    sequence: Sequence, choice: TrackerChoice, video: Path | None, response: bool
 ) -> Iterator[Callable[[Step], None]]:
     """Give a function that adds a tracked frame to the video, if one is wanted."""
     if video is None:
@@ -106,6 +107,8 @@ def _overlay(
         picture = colour(Frame.of(step.pixels, sequence.sensor))
         truth = None if sequence.truth is None else sequence.truth[step.index]
         caption = f"frame {sequence.indices[step.index] + 1}"
+        if choice.options.get(truth_bands.OPTION):
+            caption += " [bands from truth]"
         add(draw_overlay(picture, step.result, truth, scores, caption))
 
     with video_file(video) as add:

@@ -70,6 +70,15 @@ def test_a_box_needs_no_truth(clip, capsys):
     assert read_boxes("a.txt")[0].tolist() == [22.5, 20, 24, 24]
 
 
+def test_bands_from_truth_is_off_by_default_and_labelled(clip, tmp_path, capsys):
+    arguments = "track", clip, "--tracker", "paper", "--out", "a.txt"
+    assert "bands_from_truth" not in run(capsys, *arguments)
+    assert run(capsys, *arguments, "--bands-from-truth")["bands_from_truth"] is True
+    assert load_record(tmp_path / "a.txt").settings["bands_from_truth"] is True
+    without_truth = "--truth", "none", "--box", "20,20,24,24", "--bands-from-truth"
+    assert "no truth to choose bands from" in refusal(capsys, *arguments, *without_truth)
+
+
 @pytest.mark.parametrize("name", ["a.mp4", "a.AVI"])
 def test_the_video_shows_the_box_where_it_is(clip, capsys, name):
     run(capsys, "track", clip, *TRACKER, "--video", name, "--response", "--out", "a.txt")
