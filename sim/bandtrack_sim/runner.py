@@ -16,14 +16,16 @@ from xml.etree import ElementTree
 import numpy as np
 from amaranth import Shape, Value
 from amaranth.lib import data, wiring
-from cocotb_tools.runner import get_runner
+from cocotb_tools.runner import Runner, get_runner
 
 from bandtrack.errors import BandtrackError
 from bandtrack_hw.tools import require_programs
 from bandtrack_hw.verilog import to_verilog
+from bandtrack_sim import vectors
 from bandtrack_sim.bench import JOB_VARIABLE
 
 _TOP = "top"
+_VECTORS = "vectors.txt"
 _OLDEST_VERILATOR = 5.036
 _WAVES = {"icarus": "dump.fst", "verilator": "dump.vcd"}
 _BUILD_ARGUMENTS = {
@@ -57,22 +59,50 @@ def run_bench(
 
     The variable `SIM` names the simulator: `icarus` (the default) or `verilator`. If `WAVEFORMS`
     names a folder, the run leaves `<bench>.fst` (or `.vcd`) there, whether it passes or not.
+    If `VECTORS` does, a run that passes leaves `<bench>/` there, for any other simulator.
     """
     simulator = os.environ.get("SIM", "icarus")
     _check_simulator(simulator)
-    waveforms = os.environ.get("WAVEFORMS")
-    job = {"parameters": dict(parameters or {}), "ports": _ports(component), "seed": seed}
+    waveforms, vector_folder = os.environ.get("WAVEFORMS"), os.environ.get("VECTORS")
+    if vector_folder and simulator != "icarus":
+        raise BandtrackError("VECTORS needs SIM=icarus, which marks undefined outputs as x")
+    ports = _ports(component)
+    job = {"parameters": dict(parameters or {}), "ports": ports, "seed": seed}
+    watchers = {"dump": _DUMP_MODULE} if waveforms and simulator == "icarus" else {}
+    if vector_folder:
+        watchers["recorder"] = vectors.recorder(ports, _VECTORS)
     with tempfile.TemporaryDirectory(prefix="bandtrack-bench-") as name:
         folder = Path(name)
         (folder / "job.json").write_text(json.dumps(job, default=lambda v: np.asarray(v).tolist()))
         (folder / "top.v").write_text(to_verilog(component, _TOP))
         module = bench if "." in bench else f"bandtrack_sim.benches.{bench}"
-        _simulate(simulator, folder, module, tests, seed, waves=bool(waveforms))
-        dump = folder / _WAVES[simulator]
-        if waveforms and dump.exists():
-            Path(waveforms).mkdir(parents=True, exist_ok=True)
-            shutil.copy(dump, Path(waveforms) / f"{bench}{dump.suffix}")
-        return _passed(folder / "results.xml", bench)
+        runner = _build(simulator, folder, watchers, waves=bool(waveforms))
+        # Under pytest, cocotb exits when a test fails. The results file says more.
+        with suppress(SystemExit):
+            runner.test(
+                test_module=module,
+                hdl_toplevel=_TOP,
+                test_filter=tests,
+                seed=seed,
+                extra_env={JOB_VARIABLE: str(folder / "job.json")},
+                results_xml=str(folder / "results.xml"),
+                waves=bool(waveforms),
+            )
+        if waveforms:
+            dump = folder / _WAVES[simulator]
+            _keep(dump, Path(waveforms) / f"{bench}{dump.suffix}")
+        passed = _passed(folder / "results.xml", bench)
+        if vector_folder:
+            (folder / "replay.v").write_text(vectors.replay(ports, _VECTORS))
+            for file in ("top.v", "replay.v", _VECTORS):
+                _keep(folder / file, Path(vector_folder) / bench / file)
+        return passed
+
+
+def _keep(source: Path, target: Path) -> None:
+    if source.exists():
+        target.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(source, target)
 
 
 def _check_simulator(simulator: str) -> None:
@@ -88,16 +118,14 @@ def _check_simulator(simulator: str) -> None:
             )
 
 
-def _simulate(
-    simulator: str, folder: Path, module: str, tests: str | None, seed: int, waves: bool
-) -> None:
+def _build(simulator: str, folder: Path, watchers: Mapping[str, str], waves: bool) -> Runner:
+    """`watchers` are further top modules, by name."""
     runner = get_runner(simulator)
-    sources = [folder / "top.v"]
-    arguments = list(_BUILD_ARGUMENTS[simulator])
-    if waves and simulator == "icarus":
-        sources.append(folder / "dump.v")
-        sources[-1].write_text(_DUMP_MODULE)
-        arguments += ["-s", "dump"]
+    sources, arguments = [folder / "top.v"], list(_BUILD_ARGUMENTS[simulator])
+    for name, text in watchers.items():
+        sources.append(folder / f"{name}.v")
+        sources[-1].write_text(text)
+        arguments += ["-s", name]
     runner.build(
         sources=sources,
         hdl_toplevel=_TOP,
@@ -106,17 +134,7 @@ def _simulate(
         timescale=("1ns", "1ps"),
         waves=waves and simulator == "verilator",
     )
-    # Under pytest, cocotb exits when a test fails. The results file says more.
-    with suppress(SystemExit):
-        runner.test(
-            test_module=module,
-            hdl_toplevel=_TOP,
-            test_filter=tests,
-            seed=seed,
-            extra_env={JOB_VARIABLE: str(folder / "job.json")},
-            results_xml=str(folder / "results.xml"),
-            waves=waves,
-        )
+    return runner
 
 
 def _passed(results: Path, bench: str) -> list[str]:

@@ -1,3 +1,5 @@
+import subprocess
+
 import numpy as np
 import pytest
 from amaranth import Module, signed
@@ -49,6 +51,21 @@ def test_a_wrong_block_fails(fault, message, monkeypatch):
     monkeypatch.setenv("SIM", "icarus")  # Verilator has no X
     with pytest.raises(BenchError, match=message):
         run_bench(Negate(fault), BENCH, PARAMETERS)
+
+
+def test_dumped_vectors_replay_without_python_and_catch_a_fault(tmp_path, monkeypatch):
+    monkeypatch.setenv("SIM", "icarus")
+    monkeypatch.setenv("VECTORS", str(tmp_path))
+    run_bench(Negate(), BENCH, PARAMETERS)
+    folder = tmp_path / BENCH
+
+    def replay():
+        subprocess.run(["iverilog", "-g2005", "replay.v", "top.v"], cwd=folder, check=True)
+        return subprocess.check_output(["vvp", "a.out"], cwd=folder, text=True)
+
+    assert replay().startswith("PASS")
+    (folder / "top.v").write_text(to_verilog(Negate("value")))
+    assert "FAIL" in replay()
 
 
 def test_running_no_test_is_a_failure():
