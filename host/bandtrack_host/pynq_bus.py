@@ -8,6 +8,7 @@ from pathlib import Path
 from time import monotonic
 from typing import Any
 
+import filelock
 import numpy as np
 
 from bandtrack.errors import BandtrackError
@@ -15,6 +16,7 @@ from bandtrack_boards.board import CELL_NAME, Board
 from bandtrack_boards.design import Design
 from bandtrack_boards.manifest import check_manifest
 
+LOCK_FILE = Path("/run/lock/bandtrack.lock")
 # The dividers cannot always give the exact rate: the ZCU104's 100 MHz is 99.999.
 _CLOCK_TOLERANCE = 0.001
 # Added to each deadline for DDR that other masters keep busy.
@@ -60,6 +62,23 @@ class PynqBus:
         check_manifest(bitstream, board, design)
         with _explained("this board needs PYNQ: run as root, in the image's pynq-venv"):
             import pynq
+        self._allocate = pynq.allocate
+        self._buffers: list[PynqBuffer] = []
+        self._clock_hz = board.clock_mhz * 1e6
+        self.device = board.name
+        # A second download would wipe the model of a tracker that is running, with no sign.
+        self._lock = filelock.FileLock(LOCK_FILE, timeout=0, thread_local=False)
+        try:
+            self._lock.acquire()
+        except filelock.Timeout as error:
+            raise BandtrackError("another tracker is using the fabric: close it first") from error
+        try:
+            self._load(pynq, board, bitstream)
+        except BaseException:
+            self.close()
+            raise
+
+    def _load(self, pynq: Any, board: Board, bitstream: Path) -> None:
         with _explained(f"PYNQ could not load {bitstream}"):
             self._overlay = pynq.Overlay(str(bitstream.absolute()), download=False)
             cells = self._overlay.ip_dict
@@ -71,10 +90,6 @@ class PynqBus:
             _set_clock(pynq.Clocks, board.source_mhz)
             self._overlay.download()
             self._mmio = pynq.MMIO(cells[CELL_NAME]["phys_addr"], cells[CELL_NAME]["addr_range"])
-        self._clock_hz = board.clock_mhz * 1e6
-        self._allocate = pynq.allocate
-        self._buffers: list[PynqBuffer] = []
-        self.device = board.name
 
     def read(self, offset: int) -> int:
         return int(self._mmio.read(offset))
@@ -103,6 +118,7 @@ class PynqBus:
     def close(self) -> None:
         while self._buffers:
             self._buffers.pop().free()
+        self._lock.release()
 
 
 def _set_clock(clocks: Any, megahertz: int) -> None:

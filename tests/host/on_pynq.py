@@ -30,6 +30,7 @@ def plug_in(tmp_path, monkeypatch):
         simulated = SimulatedDevice(BOARD, SimulatedBus(Path(library), Memory(size=32 << 20)))
         (tmp_path / "compatible").write_text(f"vendor,board\0{BOARD.processor}\0")
         monkeypatch.setattr(device, "DEVICE_TREE", tmp_path / "compatible")
+        monkeypatch.setattr(pynq_bus, "LOCK_FILE", tmp_path / "lock")
         monkeypatch.setattr(pynq_bus, "monotonic", simulated.seconds)
         monkeypatch.setenv("BANDTRACK_BITSTREAM", str(write_stand_in(tmp_path, BOARD, design)))
         return simulated
@@ -75,6 +76,15 @@ def test_an_image_that_cannot_make_the_clock_is_refused(probe):
     assert probe.loaded_at_mhz is None
 
 
+def test_the_fabric_has_one_user_at_a_time(probe):
+    first = open_bus(BOARD, design=PROBE)
+    with pytest.raises(BandtrackError, match="another tracker"):
+        open_bus(BOARD, design=PROBE)
+    first.close()
+    first.close()
+    assert open_bus(BOARD, design=PROBE).read(0) == IDENTITY
+
+
 def test_a_wait_ends_at_its_deadline(probe):
     bus = open_bus(BOARD, design=PROBE)
     probe.bus.state.hung = 1
@@ -106,6 +116,8 @@ def test_a_download_that_fails_is_an_error(probe, monkeypatch):
     monkeypatch.setattr(probe, "download", refuse)
     with pytest.raises(BandtrackError, match=r"could not load .* Root permissions"):
         open_bus(BOARD, design=PROBE)
+    monkeypatch.setattr(probe, "download", SimulatedDevice.download.__get__(probe))
+    assert open_bus(BOARD, design=PROBE).read(0) == IDENTITY
 
 
 def test_the_tcl_uses_names_that_vivado_wrote_for_these_blocks():
