@@ -49,6 +49,10 @@ def test_the_environment_is_a_boards():
     assert not any(map(importlib.util.find_spec, ("amaranth", "cocotb", "numba")))
 
 
+def test_the_wheel_would_accept_a_bitstream_built_from_the_checkout():
+    assert PROBE.fingerprint == os.environ["FINGERPRINT"]
+
+
 def test_the_core_sees_a_buffer_once_it_is_flushed(probe):
     bus = open_bus(BOARD, design=PROBE)
     assert (bus.device, bus.read(0)) == (BOARD.name, IDENTITY)

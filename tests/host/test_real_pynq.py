@@ -79,6 +79,7 @@ def test_the_board_path(pynq_version, name, wheel, tmp_path):
         "BOARD": name,
         "PYNQ_VERSION": pynq_version,
         "PROBE_LIBRARY": str(simulator_library(probe)),
+        "FINGERPRINT": probe.fingerprint,
         "EXPORTED": str(tmp_path),
     }
     command = ["-m", "pytest", "-q", "--noconftest", "-p", "no:cacheprovider"]
