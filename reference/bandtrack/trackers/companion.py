@@ -14,7 +14,8 @@ from bandtrack.errors import InputError
 from bandtrack.frame import Frame
 from bandtrack.selection import Bands, BandSelector
 from bandtrack.sensor import Sensor
-from bandtrack.tracker import Result, Tracker
+from bandtrack.tracker import Response, Result, Tracker
+from bandtrack.trackers.blackout import Blackout
 
 MIN_SIDE = 4.0  # pixels: a box never shrinks below this
 
@@ -45,10 +46,15 @@ class Companion(Tracker):
     def __init__(self, sensor: Sensor | str | None, bands: Bands, select_frames: int) -> None:
         super().__init__(sensor)
         self._selector = BandSelector(bands, frames=select_frames)
+        self._response: Response | None = None
 
     @property
     def bands(self) -> tuple[int, ...]:
         return self._selector.bands
+
+    @property
+    def response(self) -> Response | None:
+        return self._response
 
     def _start(self, frame: Frame, box: Box) -> None:
         self._selector.reset()
@@ -56,6 +62,9 @@ class Companion(Tracker):
         self._restart(frame, box)
 
     def _track(self, frame: Frame) -> Result:
+        self._response = None
+        if self._blackout.covers(frame):
+            return Result(self._box, 0.0)
         result = self._follow(frame)
         # A frame without the target says nothing about which bands show it.
         if result.confidence > 0 and self._selector.observe(frame, result.box):
@@ -68,6 +77,8 @@ class Companion(Tracker):
         self._planes = self.bands[:1] if grey else self.bands
         self._frame_size = frame.shape[1], frame.shape[0]
         self._box = self._first = box
+        self._blackout = Blackout(frame, self._planes)
+        self._response = None
         self._begin(frame)
 
     def _move(self, x: float, y: float, grow_x: float = 1, grow_y: float = 1) -> None:

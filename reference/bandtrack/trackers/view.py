@@ -11,6 +11,8 @@ from bandtrack.jit import kernel
 from bandtrack.patches import Surroundings
 
 MAX_SAMPLES = 256  # a side, which bounds the cost of a long thin box
+OUTLIERS = 0.01  # the usual range leaves out this share of samples at each end
+HEADROOM = 0.25  # of that range, kept above and below it
 
 
 class View:
@@ -37,6 +39,8 @@ class View:
         around = Surroundings(thinned, bands, (y - 1, x - 1), 2 * half, size)
         self.flat = around.flat
         self.planes = around.patch(2 * half)
+        if frame.tiles.dtype != np.uint8:
+            _clip_outliers(self.planes)
         self._corner = (np.array([x, y]) - half - 0.5) * stride + 0.5
         self._pitch = 2 * half * stride / size
 
@@ -48,6 +52,15 @@ class View:
         pitch = self._pitch * self.planes.shape[-1] / planes.shape[-1]
         local = (boxes - np.append(self._corner, [0, 0])) / pitch
         return _bilinear(np.ascontiguousarray(planes, np.float32), local, side)
+
+
+def _clip_outliers(planes: Floats) -> None:
+    """A thermal scene can span 200 counts at 7,000, so that one dead pixel would outweigh it."""
+    ordered = np.sort(planes[:, ::2, ::2], axis=None)
+    ends = int(OUTLIERS * len(ordered))
+    low, high = ordered[ends], ordered[-1 - ends]
+    if high > low:
+        planes.clip(low - HEADROOM * (high - low), high + HEADROOM * (high - low), out=planes)
 
 
 @kernel

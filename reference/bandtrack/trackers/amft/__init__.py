@@ -37,5 +37,5 @@ def _deep(
     # Imported late, because PyTorch is an extra.
     from bandtrack.trackers.amft.resnet import ResNetFeatures, load
 
-    network = load(str(weights))
+    network = load(str(Path(weights).expanduser()))
     return AmftTracker(lambda: (*others, ResNetFeatures(network)), sensor, bands, select_frames)

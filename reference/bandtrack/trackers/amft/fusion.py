@@ -6,7 +6,7 @@ import numpy as np
 
 from bandtrack.arrays import Floats
 
-FLOOR = 1e-6  # of a response whose ideal peak is 1: a blank map then abstains, and does not veto
+FLOOR = 1e-5  # where the ideal peak is 1: a pair that agrees nowhere is then uniform, and abstains
 ITERATIONS = 10
 
 
@@ -15,10 +15,10 @@ def filter_pairs(responses: Floats) -> Floats:
 
     A single map has no partner, and passes as it is.
     """
-    positive = np.maximum(responses, 0) + FLOOR
+    positive = np.maximum(responses, 0)
     if len(positive) == 1:
-        return positive
-    return np.array([first * second for first, second in combinations(positive, 2)])
+        return positive + FLOOR
+    return np.array([first * second + FLOOR for first, second in combinations(positive, 2)])
 
 
 def jensen_shannon_centre(maps: Floats) -> Floats:

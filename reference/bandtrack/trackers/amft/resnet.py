@@ -1,6 +1,8 @@
 """ResNet-50 features, from weights that are loaded by name or from a folder."""
 
 from functools import lru_cache
+from itertools import chain
+from pathlib import Path
 from typing import Any
 
 import cv2
@@ -21,14 +23,18 @@ except ModuleNotFoundError as error:
         "amft-deep and amft-full need PyTorch and Transformers: pip install 'bandtrack[deep]'"
     ) from error
 
-INPUT = 224
-STAGES = (1, 2)  # conv3 and conv4, at strides of 8 and 16
-COMPONENTS = 32  # kept from each
+SMOOTH_SAMPLES = 80  # across a view
+INPUT = 160  # pixels a side
+STAGES = (0, 1, 2)  # conv2 to conv4, at strides of 4, 8 and 16
+COMPONENTS = 16  # kept from each
 
 
 @lru_cache(maxsize=1)
 def load(weights: str) -> Any:
     """The network, from safetensors only: a pickled checkpoint could run code as it loads."""
+    path = Path(weights)
+    if (path.is_absolute() or path.exists()) and not path.is_dir():
+        raise InputError(f"no such folder as {weights!r}: give the one that holds config.json")
     logging = transformers.utils.logging
     verbosity = logging.get_verbosity()
     logging.set_verbosity_error()  # or it lists the classifier's layers, which are not needed
@@ -60,7 +66,12 @@ class ResNetFeatures:
         stages = [maps - maps.mean(axis=(1, 2), keepdims=True) for maps in self._run(view.planes)]
         self._bases = self._bases or [_principal_axes(maps) for maps in stages]
         reduced = [np.tensordot(*pair, axes=1) for pair in zip(self._bases, stages, strict=True)]
-        return lambda regions: np.hstack([view.cut(maps, regions, GRID) for maps in reduced])
+        # Bilinear cuts of coarse maps would show the network's grid, which biases the scale.
+        size = SMOOTH_SAMPLES, SMOOTH_SAMPLES
+        smooth = np.array(
+            [cv2.resize(one, size, interpolation=cv2.INTER_CUBIC) for one in chain(*reduced)]
+        )
+        return lambda regions: view.cut(smooth, regions, GRID)
 
     def _run(self, planes: Floats) -> list[Floats]:
         picture = standardise(three_planes(planes)).transpose(1, 2, 0)

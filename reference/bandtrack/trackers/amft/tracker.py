@@ -18,8 +18,9 @@ from bandtrack.trackers.amft.fusion import filter_pairs, jensen_shannon_centre
 from bandtrack.trackers.companion import Companion
 from bandtrack.trackers.view import View
 
-# The present size comes first, so that it wins a tie.
-SCALES = 1.01 ** np.array([0, -1, 1, -2, 2, -3, 3])
+STEPS = np.array([0, -1, 1, -2, 2, -3, 3])  # the present size comes first
+SCALES = 1.01**STEPS
+STEP_COST = 0.005  # of a response, for each step: without it, noise walks the size away
 PADDING = 1.5  # the region exceeds the box by this many mean sides
 MARGIN = 1.1  # the view holds the largest scale, and most of the region after a move
 LOST = 0.3  # of the usual peak: below this the box stays, and nothing is learnt
@@ -38,35 +39,29 @@ class AmftTracker(Companion):
     ) -> None:
         super().__init__(sensor, bands, select_frames)
         self._make_features = features
-        self._response: Response | None = None
-
-    @property
-    def response(self) -> Response | None:
-        return self._response
 
     def _begin(self, frame: Frame) -> None:
         self._features = self._make_features()
         view, region = self._view(frame), self._regions()[:1]
         self._experts = [Expert(feature(view)(region)[0]) for feature in self._features]
         self._usual = 0.5
-        self._response = None
 
     def _follow(self, frame: Frame) -> Result:
         view = self._view(frame)
         if view.flat:
-            self._response = None
             return Result(self._box, 0.0)
         experts = list(zip(self._experts, (kind(view) for kind in self._features), strict=True))
         regions = self._regions()
         pairs = filter_pairs(np.array([one.respond(sample(regions)) for one, sample in experts]))
 
         # Fusion normalises each map, so scales are compared before it.
-        heights = [_peak(maps).value for maps in pairs.mean(axis=0)]
-        best = int(np.argmax(heights))
+        heights = np.array([_peak(maps).value for maps in pairs.mean(axis=0)])
+        strengths = np.sqrt(heights) if len(experts) > 1 else heights
+        best = int(np.argmax(strengths * (1 - STEP_COST * np.abs(STEPS))))
         fused = jensen_shannon_centre(pairs[:, best])
         x, y, width, height = regions[best]
         self._show(fused, regions[best])
-        strength = heights[best] ** (1 / min(len(experts), 2))
+        strength = float(strengths[best])
         if strength < LOST * self._usual:
             return Result(self._box, 0.0)
 

@@ -17,12 +17,11 @@ def fit(series: Floats) -> tuple[float, float]:
     return a, float(later.mean() + a * z.mean())
 
 
-def forecast(series: Floats, steps: int = 1, from_mean: bool = False) -> float:
+def forecast(series: Floats, start: float, steps: int = 1) -> float:
     """The sample that comes `steps` after the last: a difference of the solution of X' + aX = b.
 
-    The solution starts at the first sample or, as the paper has it, at the series' mean.
+    `start` is the first value of X: classically the first sample, and in the paper their mean.
     """
     a, b = fit(series)
-    start = series.mean() if from_mean else series[0]
     one_step = -np.expm1(-a) / a if a else 1.0
     return float((b - a * start) * np.exp(-a * (len(series) + steps - 2)) * one_step)

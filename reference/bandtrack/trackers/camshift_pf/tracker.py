@@ -1,7 +1,5 @@
 """The loop of camshift-pf: probability map, occlusion test, proposal, particles, learning."""
 
-from collections import deque
-
 import numpy as np
 
 from bandtrack.arrays import Array, Floats
@@ -9,10 +7,11 @@ from bandtrack.frame import Frame
 from bandtrack.selection import Bands
 from bandtrack.sensor import Sensor
 from bandtrack.tracker import Response, Result
-from bandtrack.trackers.camshift_pf import colour, grey_model
+from bandtrack.trackers.camshift_pf import colour
 from bandtrack.trackers.camshift_pf.blobs import Blobs, find_blobs
 from bandtrack.trackers.camshift_pf.camshift import Moments, mean_shift, moments
 from bandtrack.trackers.camshift_pf.motion import Background, grid_step
+from bandtrack.trackers.camshift_pf.path import Path
 from bandtrack.trackers.camshift_pf.scene import Scene
 from bandtrack.trackers.camshift_pf.window import MIDDLE, SIDE, Window
 from bandtrack.trackers.companion import Companion
@@ -20,6 +19,7 @@ from bandtrack.trackers.particles import check_sampling, normalise, resample
 
 STILL = 0.3  # the weight of a pixel that does not move
 CLUTTER = 0.45  # probabilities under this do not pull the window
+# Shares of the way that each running value moves in a frame.
 COLOUR_RATE = 0.03
 SURROUND_RATE = 0.1
 USUAL_RATE = 0.05
@@ -29,15 +29,13 @@ SHAPE_RATE = 0.015
 ISOLATED = 0.95  # of the mass nearby must be within that window for it to be measured
 MAX_GROWTH = 1.5  # the most that one frame's moments may claim
 COLLAPSED = 0.3  # of the usual mass: the target is hidden
-CLEAR = 0.7  # of the usual mass: it is all there, so its size can be measured
-RETRY = 0.5  # of the usual mass: Camshift may have started in the wrong place
+CLEAR = 0.7  # of the usual mass: its size and colour can be measured
+WHOLE = 0.85  # of the usual mass: its centre is a fair guide to its speed
+RETRY = 0.5  # of the usual mass: under this Camshift tries elsewhere, and over it may jump
 NEAR = 2.0  # the paper's T, in sides of the box
 MERGED = 1.3  # of the last area: the target's blob has taken in a rival
-HISTORY = 10  # centres that the grey model is fitted to
-ORIGIN = 1e4  # GM(1,1) fits growth, so far from 0 its forecast does not depend on position
-PATIENCE = 40  # frames for which a forecast is believed
-DIFFUSION = 0.05 * SIDE
-LIKELIHOOD_SIGMA = 0.2
+DIFFUSION = 0.05 * SIDE  # the noise of each particle
+LIKELIHOOD_SIGMA = 0.2  # in Bhattacharyya distance
 
 
 class CamshiftTracker(Companion):
@@ -54,11 +52,6 @@ class CamshiftTracker(Companion):
         super().__init__(sensor, bands, select_frames)
         check_sampling(particles, seed)
         self._seed, self._count = seed, particles
-        self._response: Response | None = None
-
-    @property
-    def response(self) -> Response | None:
-        return self._response
 
     def _begin(self, frame: Frame) -> None:
         self._random = np.random.default_rng(self._seed)
@@ -74,30 +67,29 @@ class CamshiftTracker(Companion):
         self._offset = (np.array([found.x, found.y]) - MIDDLE).clip(-SIDE / 4, SIDE / 4)
         self._spread = _spread(weights, found.x, found.y)
         self._usual_mass = max(found.mass, 1.0)
-        self._history = deque([self._box.centre], HISTORY)
+        self._path = Path(self._box.centre)
         self._blobs = Blobs(0.0)
-        self._crowded, self._merged, self._unseen = False, False, 0
-        self._response = None
+        self._crowded = self._merged = False
 
     def _follow(self, frame: Frame) -> Result:
         scene = Scene(frame, self._planes, self._step)
         window = Window(scene, self._box, self._frame_size)
         if window.flat:
-            self._response = None
             return Result(self._box, 0.0)
         moving = self._background.subtract(scene, self._box)
         joint = self._joint(window, moving)
         self._response = Response(joint, window.region)
         weights = _weights(joint)
 
-        # Motion in the picture says nothing of the target's own unless the camera is still.
-        expected = window.to_window(self._forecast() if moving is not None else self._here())
-        self._watch_rivals(joint, weights, expected, still=moving is not None)
+        still = moving is not None
+        expected = self._expected(window, self._path.unseen + 1, still)
+        self._watch_rivals(joint, weights, expected, still)
         found = self._camshift(weights, expected)
         visible = found.mass / self._usual_mass
 
         if self._merged or visible < COLLAPSED:
-            self._unseen += 1
+            self._path.miss()
+            expected = self._expected(window, self._path.unseen, still)
             centre = self._filter(window, expected) if self._merged else expected
             self._move(*window.to_frame(centre))
             confidence = 0.5 * min(visible, 1) if self._merged else 0.0
@@ -105,6 +97,7 @@ class CamshiftTracker(Companion):
             centre = self._filter(window, np.array([found.x, found.y]) - self._offset)
             growth = self._growth(weights, found.x, found.y) if visible > CLEAR else (1.0, 1.0)
             self._move(*window.to_frame(centre), *growth)
+            self._path.see(self._box.centre, whole=visible > WHOLE)
             self._learn(window, centre, found.mass)
             confidence = min(visible, 1.0)
         self._background.learn(scene, self._box)
@@ -117,40 +110,36 @@ class CamshiftTracker(Companion):
             joint *= np.array([STILL, 1], np.float32).take(window.look_up(moving, self._step))
         return joint
 
-    def _here(self) -> Floats:
-        return np.array(self._box.centre)
-
-    def _forecast(self) -> Floats:
-        """Where GM(1,1) puts the target, from the last centres at which it was seen."""
-        if len(self._history) < 3 or self._unseen >= PATIENCE:
-            return self._here()
-        last = np.array(self._history[-1])
-        axes = (np.array(self._history) - last + ORIGIN + max(self._frame_size)).T
-        ahead = np.array([grey_model.forecast(axis, self._unseen + 1) for axis in axes])
-        return last + ahead - axes[:, -1]
+    def _expected(self, window: Window, steps: int, still: bool) -> Floats:
+        """The forecast, in the window. Under a moving camera the path means little: stay put."""
+        ahead = self._path.forecast(steps) if still else None
+        return np.array([MIDDLE, MIDDLE]) if ahead is None else window.to_window(ahead)
 
     def _watch_rivals(self, joint: Floats, weights: Floats, expected: Floats, still: bool) -> None:
         """Hide separate look-alikes from Camshift, and notice when one merges with the target."""
         before, blobs = self._blobs, find_blobs(joint, expected, SIDE)
-        if blobs.own > COLLAPSED * before.own > 0 and not self._unseen:
+        covered = moments(weights, *(expected + self._offset), SIDE).mass / self._usual_mass
+        # Beside a target that is not whole, a blob may be the rest of it, past a post or branch.
+        if covered > WHOLE and not self._path.unseen:
             self._crowded = blobs.rivals is not None
         # With no look-alike about when the target vanished, a blob that appears is the target.
-        self._crowded &= self._unseen < PATIENCE
+        self._crowded &= not self._path.stale
         if blobs.rivals is not None and self._crowded:
             weights[blobs.rivals] = 0
         if before.distance < NEAR <= blobs.distance and blobs.own > MERGED * before.own > 0:
             self._merged = True
-        covered = moments(weights, *(expected + self._offset), SIDE).mass / self._usual_mass
-        if not still or blobs.distance < NEAR or covered < COLLAPSED or self._unseen >= PATIENCE:
+        if not still or blobs.distance < NEAR or covered < COLLAPSED or self._path.stale:
             self._merged = False
         self._blobs = blobs
 
     def _camshift(self, weights: Floats, expected: Floats) -> Moments:
         """Climb from the forecast. If that finds little, the target has turned: look further."""
         found = mean_shift(weights, *(expected + self._offset), SIDE)
+        enough = RETRY * self._usual_mass
         for start in (MIDDLE + self._offset, self._blobs.nearest):
-            if start is not None and found.mass < RETRY * self._usual_mass:
-                found = max(found, mean_shift(weights, *start, SIDE))
+            if start is not None and found.mass < enough:
+                other = mean_shift(weights, *start, SIDE)
+                found = other if other.mass >= enough else found
         return found
 
     def _filter(self, window: Window, proposal: Floats) -> Floats:
@@ -176,10 +165,6 @@ class CamshiftTracker(Companion):
         rates = np.array([[COLOUR_RATE * (mass > CLEAR * self._usual_mass)], [SURROUND_RATE]])
         self._colours += rates * (window.histograms(centre) - self._colours)
         self._usual_mass += USUAL_RATE * (mass - self._usual_mass)
-        if self._unseen:
-            self._history.clear()
-        self._history.append(self._box.centre)
-        self._unseen = 0
 
 
 def _weights(joint: Floats) -> Floats:
