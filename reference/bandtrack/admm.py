@@ -15,8 +15,7 @@ from bandtrack import fft
 from bandtrack.arrays import Floats, Spectra
 from bandtrack.correlate import correlate
 from bandtrack.jit import kernel
-
-PENALTY_GROWTH = 10.0  # the ADMM penalty is 1 in the first iteration, and this in the second
+from bandtrack.layout import PENALTY_GROWTH
 
 
 def train(model: Spectra, label: Floats, mask: Floats) -> Spectra:

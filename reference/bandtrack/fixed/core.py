@@ -41,6 +41,12 @@ class CoreModel:
     def load(self, coefficients: Coefficients) -> None:
         self.coefficients = coefficients
 
+    def start(self, lattice: Frame, control: Control) -> None:
+        self._readings = self.step(lattice, control)
+
+    def finish(self) -> Readings:
+        return self._readings
+
     def step(self, lattice: Frame, control: Control) -> Readings:
         """`lattice` has uint8 or uint16 samples."""
         config, given = self.config, self.coefficients

@@ -1,0 +1,21 @@
+"""`fast`: the improved BACF cut to fit an FPGA, with colour, material and shape added."""
+
+from typing import Any
+
+from bandtrack.fixed.config import CoreConfig
+from bandtrack.fixed.core import CoreModel
+from bandtrack.fixed.engine import FixedEngine
+from bandtrack.trackers.fast.tracker import FastTracker, fixed_measure
+
+
+def create(
+    name: str, backend: str, config: CoreConfig | None = None, **options: Any
+) -> FastTracker:
+    config = config or CoreConfig()
+    if backend == "fixed":
+        engine = FixedEngine(CoreModel(config), config)
+        return FastTracker(engine, measure=fixed_measure(config), **options)
+    # Imported late, because boards run the fixed model and have no numba.
+    from bandtrack.core import FloatEngine
+
+    return FastTracker(FloatEngine(config.grid, config.channels), **options)

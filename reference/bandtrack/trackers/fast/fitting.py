@@ -1,0 +1,56 @@
+"""What the host works out from the first frame, before the engine's first step."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from bandtrack.arrays import Floats
+from bandtrack.engine import Command, Engine, Setup
+from bandtrack.fixed import engine as words
+from bandtrack.fixed.config import CoreConfig
+from bandtrack.fixed.features.normalise import normalise
+from bandtrack.fixed.features.orientation import orientation, plane_sums
+from bandtrack.fixed.features.projection import PLANE_SUM_BITS
+from bandtrack.fixed.planes import planes
+from bandtrack.fixed.program import CUE
+from bandtrack.fixed.resample import resample
+from bandtrack.frame import Frame
+from bandtrack.layout import CUES
+from bandtrack.trackers.fast.channels import emphasis, fit_projection
+from bandtrack.trackers.fast.maps import Footprint, weight_maps
+from bandtrack.trackers.fast.palette import Palette
+from bandtrack.trackers.fast.settings import Settings
+
+
+def fit_setup(
+    lattice: Frame,
+    command: Command,
+    palette: Palette,
+    target: Footprint,
+    engine: Engine,
+    settings: Settings,
+) -> Setup:
+    """The engine's coefficients, given the first window and the command that will read it."""
+    setup = Setup(
+        palette.picks,
+        palette.mix,
+        palette.biases,
+        settings.floor,
+        settings.clip,
+        settings.doubt,
+        np.zeros((engine.channels, CUES)),
+        settings.anchor,
+        emphasis(engine.channels, settings),
+        weight_maps(target, engine.grid, settings),
+    )
+    cues = _first_cues(lattice, command, setup, engine.grid)
+    return replace(setup, projection=fit_projection(cues, setup.maps, engine.channels, settings))
+
+
+def _first_cues(lattice: Frame, command: Command, setup: Setup, grid: int) -> Floats:
+    """From the fixed model on every backend, so that all three have the same channels."""
+    given, control = words.coefficients(setup), words.control(command, grid)
+    levels = planes(lattice, given.picks, given.mix, control.gains, given.biases)
+    patch = resample(levels, control.rows, control.columns, CoreConfig(grid=grid))
+    gradients = normalise(orientation(patch), given.floor, given.clip) / 2**CUE.fraction
+    return np.concatenate([gradients, plane_sums(patch) / 2**PLANE_SUM_BITS])
