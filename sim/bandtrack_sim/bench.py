@@ -104,6 +104,18 @@ class Bench:
     async def tick(self, cycles: int = 1) -> None:
         await ClockCycles(self.dut.clk, cycles)
 
+    async def pulse(self, name: str) -> None:
+        """Raise an input for one clock."""
+        self[name] = 1
+        await self.tick()
+        self[name] = 0
+
+    async def load(self, name: str, values: Iterable[int]) -> None:
+        """Fill the table behind the write port `name`, from its first entry."""
+        for address, value in enumerate(values):
+            self[f"{name}.addr"], self[f"{name}.data"] = address, value
+            await self.pulse(f"{name}.en")
+
     async def until(self, name: str, value: Any = 1, patience: int = _PATIENCE) -> int:
         """Wait until a port has `value`, and return how many cycles that took."""
         for waited in range(1, patience + 1):
