@@ -13,6 +13,7 @@ from bandtrack.features.sshmg import sshmg
 Feature = Callable[[Floats, int], Array]
 
 FEATURES: dict[str, Feature] = {"hog": fhog, "bhog": bhog, "sshmg": sshmg}
+MAX_VALUE = 1e6  # keeps the model's energy within float32; the filter expects about 1
 
 
 def parse_features(features: str | Feature) -> tuple[Feature, ...]:
@@ -37,8 +38,10 @@ def _checked(feature: Feature) -> Feature:
                 f"a feature function returns channels x {rows} x {columns} for this patch, "
                 f"not shape {channels.shape}"
             )
-        if not np.isfinite(channels).all():
-            raise InputError("the feature function returned a value that is not finite")
+        if not np.abs(channels).max() <= MAX_VALUE:
+            raise InputError(
+                f"the feature function returned a value that is not finite, or past {MAX_VALUE:g}"
+            )
         return channels
 
     return checked

@@ -1,6 +1,5 @@
 """Background-aware correlation filters: classic BACF, and the paper's form of it."""
 
-import math
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
@@ -19,9 +18,11 @@ from bandtrack.selection import Bands, BandSelector
 from bandtrack.sensor import Sensor
 from bandtrack.tracker import Response, Result, Tracker
 from bandtrack.trackers.bacf_geometry import SCALE_STEP, Geometry, nearest
+from bandtrack.trackers.blackout import Blackout
 
 # The present size comes first, so that it wins a tie.
 SCALES = tuple(SCALE_STEP**power for power in (0, -1, 1, -2, 2))
+MAX_GAIN = 1000  # keeps the model's energy within float32
 
 
 @dataclass(frozen=True)
@@ -38,8 +39,12 @@ class Preset:
     def __post_init__(self) -> None:
         if not isinstance(self.learning_rate, int | float) or not 0 <= self.learning_rate <= 1:
             raise InputError(f"the learning rate is from 0 to 1, not {self.learning_rate!r}")
-        if not isinstance(self.gain, int | float) or not 0 < self.gain < math.inf:
-            raise InputError(f"the gain is a number above 0, not {self.gain!r}")
+        if not isinstance(self.gain, int | float) or not 0 < self.gain <= MAX_GAIN:
+            raise InputError(f"the gain is above 0 and at most {MAX_GAIN}, not {self.gain!r}")
+        if not isinstance(self.select_frames, int):
+            raise InputError(f"select_frames is a whole number, not {self.select_frames!r}")
+        if self.shrink_cells not in (True, False):
+            raise InputError(f"shrink_cells is true or false, not {self.shrink_cells!r}")
 
 
 PRESETS = {
@@ -75,6 +80,7 @@ class BacfTracker(Tracker):
         self._features = parse_features(preset.features)
         self._selector = BandSelector(preset.bands, frames=preset.select_frames)
         self._searched: tuple[Floats, Box] | None = None
+        self._clearest = 0.0  # the highest peak so far, which confidence is measured against
 
     @property
     def bands(self) -> tuple[int, ...]:
@@ -99,7 +105,7 @@ class BacfTracker(Tracker):
 
     def _track(self, frame: Frame) -> Result:
         around = self._surroundings(frame, self._scale * max(SCALES))
-        if around.flat:
+        if self._blackout.covers(frame) or around.flat:
             self._searched = None
             return Result(self._grid.box(self._centre, self._scale), 0.0)
         matches = (self._match(around, self._scale * factor) for factor in SCALES)
@@ -117,6 +123,7 @@ class BacfTracker(Tracker):
         return Result(box, confidence)
 
     def _learn_afresh(self, frame: Frame) -> None:
+        self._blackout = Blackout(frame, self.bands)
         self._model = self._sample_here(frame)
         self._filters = admm.train(self._model, self._label, self._mask)
         own = fft.inverse(correlate(self._filters, self._model), self._mask.shape)

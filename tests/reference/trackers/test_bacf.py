@@ -100,6 +100,15 @@ def test_waits_through_flat_frames(name, level):
 
 
 @both
+def test_waits_while_the_lens_is_covered(name):
+    frames = [(frame * 1000).astype("u2") for frame in clip()]
+    dark = np.random.default_rng(0).poisson(5, (3, *frames[0].shape)).astype("u2")
+    results = run(create_tracker(name), [frames[0], *dark, *frames[1:]])
+    assert [(result.box, result.confidence) for result in results[:3]] == [(START, 0)] * 3
+    assert_follows(results[3:])
+
+
+@both
 @pytest.mark.parametrize(
     "box",
     [
@@ -171,6 +180,9 @@ def test_gain_multiplies_a_users_features():
         ({"features": lambda planes, cell: fhog(planes) + np.nan}, "not finite"),
         ({"learning_rate": 2}, "from 0 to 1"),
         ({"gain": "much"}, "above 0"),
+        ({"gain": 1e30}, "at most"),
+        ({"select_frames": "five"}, "whole number"),
+        ({"shrink_cells": "no"}, "true or false"),
         ({"rate": 0.1}, "no option 'rate'"),
     ],
 )
