@@ -8,6 +8,7 @@ import click
 
 from bandtrack.errors import InputError
 from bandtrack_host import truth_bands
+from bandtrack_host.choice import default_backend
 from bandtrack_host.cli import options
 from bandtrack_host.cli.evaluating import Evaluation, listed, with_dataset
 
@@ -57,6 +58,9 @@ def command(
     given[truth_bands.OPTION] = evaluation.leak or None
     own = settings | {name: value for name, value in given.items() if value is not None}
     names = [name for name in trackers or ["fast"] if name.lower() != "none"]
+    on_fabric = not backends or "fpga" in map(str.lower, backends)
+    if on_fabric and default_backend() == "fpga" and evaluation.jobs > 1:
+        raise InputError("the board has one core, which jobs cannot share: leave out --jobs")
     dataset = evaluation.open()
     if dataset.videos[0].entry.path is None:
         if (trackers and names) or not evaluation.others:

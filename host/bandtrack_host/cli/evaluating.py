@@ -65,12 +65,7 @@ def with_dataset(command: options.Command) -> options.Command:
         ),
         click.option("--cluster", metavar="ADDRESS", help="Run on the Dask scheduler there."),
         click.option("--fresh", is_flag=True, help="Track again, even where a result is current."),
-        click.option(
-            "--bands-from-truth",
-            "leak",
-            is_flag=True,
-            help="Choose bands with five frames of truth, as the paper does. Outputs say so.",
-        ),
+        options.bands_from_truth_option,
         options.protocol_option,
         options.frames_option,
         options.sensor_option,

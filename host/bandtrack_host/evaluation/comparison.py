@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import stdtrit
 
+from bandtrack.pairing import some
 from bandtrack.scoring import Score, mean_score, score
 from bandtrack_host.evaluation.dataset import Video
-from bandtrack_host.evaluation.discovery import some
 from bandtrack_host.evaluation.experiment import Results
 
 CONFIDENCE = 0.95

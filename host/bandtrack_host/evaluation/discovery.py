@@ -3,11 +3,12 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from bandtrack.errors import InputError
+from bandtrack.pairing import some
 from bandtrack.sequences.folders import frame_files, visible
 from bandtrack.sequences.formats import FRAME_SUFFIXES, VIDEO_SUFFIXES
 from bandtrack.sequences.layout import Layout, find_layout
@@ -48,13 +49,6 @@ def find_entries(root: Path, skip: Path | None = None) -> tuple[list[Entry], lis
     if walk.untruthed:
         notes.append(f"left out for want of a truth file: {some(walk.untruthed)}")
     return _distinct(entries, root), notes
-
-
-def some(names: Iterable[str], limit: int = 6) -> str:
-    """A list for a one-line note."""
-    listed = list(names)
-    more = f" and {len(listed) - limit} more" if len(listed) > limit else ""
-    return ", ".join(listed[:limit]) + more
 
 
 def annotation(sequence: Path, *parts: str) -> Path | None:

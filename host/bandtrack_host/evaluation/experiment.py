@@ -8,10 +8,10 @@ from typing import Any
 from bandtrack.arrays import Floats
 from bandtrack.boxfile import read_boxes
 from bandtrack.errors import InputError
+from bandtrack.pairing import some
 from bandtrack.results import check_result_path, load_record, record_path, save_partial, save_result
 from bandtrack_host.evaluation.contender import Contender
 from bandtrack_host.evaluation.dataset import Dataset, fingerprint
-from bandtrack_host.evaluation.discovery import some
 from bandtrack_host.evaluation.job import Job, Outcome
 from bandtrack_host.evaluation.workers import run_jobs
 

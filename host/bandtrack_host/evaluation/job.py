@@ -7,7 +7,6 @@ from typing import Any
 
 from bandtrack.errors import BandtrackError, InputError
 from bandtrack.sequences import Sequence
-from bandtrack_host import truth_bands
 from bandtrack_host.evaluation.contender import Contender
 from bandtrack_host.evaluation.dataset import Reading, Video, fingerprint
 from bandtrack_host.run import Run, run_tracker
@@ -51,8 +50,6 @@ class Job:
                 )
             sequence, choice = self.open(), self.contender.choice
             data = fingerprint(sequence)
-            if truth_bands.OPTION in choice.options:
-                choice = truth_bands.settle_bands(choice, sequence)
             # Decoding on other threads would slow the tracker that is being timed.
             run = run_tracker(choice, sequence, decoders=0, into=outcome.run)
             outcome.facts = {

@@ -235,6 +235,11 @@ def test_bad_options_get_one_line_before_any_work(cli, arguments, message):
     assert message in line
 
 
+def test_jobs_do_not_share_a_board(cli, monkeypatch):
+    monkeypatch.setattr("platform.machine", lambda: "armv7l")
+    assert "one core" in cli("eval", "set", "--jobs", 2, status=1)[1]
+
+
 def test_an_answer_that_is_no_box_is_named(cli):
     assert "returned 'here'" in cli("eval", "set", "--tracker", "mine:Confused", status=1)[1]
 
