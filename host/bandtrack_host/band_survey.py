@@ -1,7 +1,7 @@
 """Every selection method's view of the first frames of a track."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 from itertools import islice
 
 from bandtrack.band_sums import Measure, Statistics
@@ -10,6 +10,7 @@ from bandtrack.errors import InputError
 from bandtrack.frame import Frame
 from bandtrack.selection import METHODS, PAPER_WEIGHTS, SELECT_FRAMES, STRATEGIES, BandSelector
 from bandtrack.sequences import Sequence
+from bandtrack_boards import load_board
 from bandtrack_host.choice import TrackerChoice
 
 TRACKED_BANDS = 3  # every tracker takes this many, whatever the count being chosen
@@ -39,7 +40,7 @@ def survey(
     `truth_boxes` takes the truth's instead. Strategies that the weights empty are left out.
     """
     frames = min(frames, len(sequence)) if sequence.shape[2] > count else 1
-    measure, latest = _measure(follower.backend), list[Statistics]()
+    measure, latest = _measure(follower), list[Statistics]()
 
     def selector(name: str) -> BandSelector:
         return BandSelector(name, count, frames, weights, lambda frame, box: latest[-1])
@@ -51,7 +52,14 @@ def survey(
         for name in METHODS
         if name not in STRATEGIES or weighted & set(STRATEGIES[name])
     }
-    boxes = _true(sequence, box) if truth_boxes else _tracked(sequence, box, follower, leader)
+
+    def following() -> TrackerChoice:
+        # Trackers know neither other weights nor other counts, so those get the choice as a list.
+        usual = count == TRACKED_BANDS and weights == PAPER_WEIGHTS
+        bands = method if usual else sorted(leader.ranked[:TRACKED_BANDS])
+        return replace(follower, options={"bands": bands, "select_frames": frames})
+
+    boxes = _true(sequence, box) if truth_boxes else _tracked(sequence, box, following)
     for frame, seen in islice(boxes, frames):
         latest.append(measure(frame, seen))
         for each in selectors.values():
@@ -59,24 +67,23 @@ def survey(
     return Survey(selectors, frames, weights)
 
 
-def _measure(backend: str) -> Measure:
-    if backend == "fixed":
-        from bandtrack.fixed import statistics as fixed
+def _measure(follower: TrackerChoice) -> Measure:
+    if follower.backend == "fixed":
+        from bandtrack.trackers.fast.tracker import fixed_measure
 
-        return fixed.measure
+        return fixed_measure(load_board(follower.board).core)
     from bandtrack import statistics
 
     return statistics.measure
 
 
 def _tracked(
-    sequence: Sequence, box: Box, follower: TrackerChoice, leader: BandSelector
+    sequence: Sequence, box: Box, following: Callable[[], TrackerChoice]
 ) -> Iterator[tuple[Frame, Box]]:
+    """The tracker is made only after the first frame has been scored."""
     first = sequence.raw(0)
     yield Frame.of(first, sequence.sensor), box
-    options = {"bands": sorted(leader.ranked[:TRACKED_BANDS])}
-    choice = TrackerChoice(follower.tracker, follower.backend, follower.board, options)
-    with choice.open(sequence.sensor) as tracker:
+    with following().open(sequence.sensor) as tracker:
         tracker.init(first, box)
         for index in range(1, len(sequence)):
             pixels = sequence.raw(index)

@@ -26,7 +26,7 @@ def run(capsys):
 
 
 def test_the_real_frames_give_the_published_bands(data, run):
-    found = run("bands", data / "hot/kangaroo", "--tracker", "bacf")
+    found = run("bands", data / "hot/kangaroo")
     assert (found["bands"], found["frames"]) == ([9, 11, 15], 5)
     c, e, d, p = (np.array(found["columns"][name]) for name in "CEDP")
     assert p == pytest.approx(2 * c + e + d)
@@ -35,8 +35,8 @@ def test_the_real_frames_give_the_published_bands(data, run):
 
 @pytest.mark.parametrize("method", ["paper", "separability"])
 def test_the_choice_is_the_trackers(folder, run, method):
-    chosen = run("bands", folder, "--method", method, "--tracker", "bacf")
-    tracked = run("track", folder, "--bands", method, "--tracker", "bacf")
+    chosen = run("bands", folder, "--method", method)
+    tracked = run("track", folder, "--bands", method)
     assert chosen["bands"] == tracked["bands"]
 
 
