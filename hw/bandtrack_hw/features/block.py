@@ -1,0 +1,102 @@
+"""The feature stages, joined."""
+
+from typing import Any
+
+from amaranth import Cat, Module, Signal
+from amaranth.lib import stream, wiring
+from amaranth.lib.wiring import In, Out
+
+from bandtrack.fixed.config import CoreConfig
+from bandtrack.fixed.program import CUE, FLOOR
+from bandtrack.layout import GRADIENT_CUES, patch_side
+from bandtrack_hw.features.flow import PIXEL, counter, queue
+from bandtrack_hw.features.likelihood import Likelihood, learning_members
+from bandtrack_hw.features.normalise import ROWS_KEPT, Normalise
+from bandtrack_hw.features.orientation import Orientation
+from bandtrack_hw.features.projection import Projection, output_members
+from bandtrack_hw.taps import tap
+
+
+class Features(wiring.Component):
+    """`CoreModel._features`, and the learning of the colour histograms.
+
+    After a pulse on `start`, `i` takes one patch in raster order and never stalls it. `o` gives
+    pairs x grid x grid words (real, imaginary) in the sample format: the first `latency` clocks
+    after the last pixel, and then one on every clock on which the
+    taker is ready. `shift` takes one move of the target, once the histograms have faded, and
+    `done` rises `learning_cycles` after it. `start` clears `done` and `saturated`, and must wait
+    for a reset, or for `done` and the last word. The stages state the formats and safe ranges.
+    """
+
+    def __init__(self, config: CoreConfig) -> None:
+        self._config = config
+        self._learning, self._output = learning_members(config), output_members(config)
+        members = {
+            "start": In(1),
+            "i": In(stream.Signature(PIXEL)),
+            "floor": In(FLOOR.width),
+            "clip": In(CUE.width),
+            "done": Out(1),
+        }
+        super().__init__({**members, **self._learning, **self._output})
+
+    @property
+    def latency(self) -> int:
+        """The last two rows of cells can begin only when the whole patch is in."""
+        stages = Orientation.latency + Normalise.latency + Projection.latency(self._config)
+        return 1 + stages + (2 * self._config.grid - 1) * GRADIENT_CUES
+
+    @property
+    def learning_cycles(self) -> int:
+        return Likelihood.learning_cycles(self._config)
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        m.submodules.orientation = orientation = Orientation(self._config)
+        m.submodules.normalise = normalise = Normalise(self._config)
+        m.submodules.likelihood = likelihood = Likelihood(self._config)
+        m.submodules.projection = projection = Projection(self._config)
+        for inner, members in ((likelihood, self._learning), (projection, self._output)):
+            m.d.comb += inner.start.eq(self.start)
+            _forward(m, self, inner, members)
+        m.d.comb += self.done.eq(likelihood.done)
+
+        pixels = patch_side(self._config.grid) ** 2
+        taken, last = self.i.valid & self.i.ready, Signal()
+        count = counter(m, taken, pixels)
+        with m.If(taken):
+            m.d.sync += [last.eq(count == pixels - 2), self.i.ready.eq(~last)]
+        with m.If(self.start):
+            m.d.sync += self.i.ready.eq(1)
+        pixel, arrived = Signal(PIXEL, reset_less=True), Signal()
+        m.d.sync += [pixel.eq(self.i.payload), arrived.eq(taken)]
+        for stage in (orientation, likelihood):
+            m.d.comb += [stage.i.payload.eq(pixel), stage.i.valid.eq(arrived)]
+
+        # A cell's means and likelihood are known early, and wait for its shares.
+        sums, depth, pop = orientation.o, ROWS_KEPT * self._config.grid, normalise.o.valid
+        means = Cat(total[-CUE.width :] for total in sums.payload.planes)
+        waiting = [
+            queue(m, depth, sums.valid, means, pop),
+            queue(m, depth, likelihood.o.valid, likelihood.o.payload, pop),
+        ]
+        m.d.comb += [
+            normalise.i.valid.eq(sums.valid),
+            normalise.i.payload.eq(sums.payload.bins),
+            normalise.floor.eq(self.floor),
+            normalise.clip.eq(self.clip),
+            projection.i.valid.eq(pop),
+            projection.i.payload.eq(Cat(normalise.o.payload, *waiting)),
+        ]
+        tap(platform, "cues", pop, *projection.i.payload)
+        return m
+
+
+def _forward(m: Module, outer: Any, inner: Any, members: dict[str, wiring.Member]) -> None:
+    """Join the `members` that a block shares with one inside it."""
+    for name, member in members.items():
+        outside, inside = getattr(outer, name), getattr(inner, name)
+        if member.is_signature:
+            wiring.connect(m, wiring.flipped(outside), inside)
+        else:
+            m.d.comb += inside.eq(outside) if member.flow == In else outside.eq(inside)

@@ -1,0 +1,154 @@
+"""How likely each colour is to be the target's, from histograms of the target and its surround."""
+
+from typing import Any
+
+from amaranth import Cat, Module, Mux, Signal, Value
+from amaranth.lib import data, stream, wiring
+from amaranth.lib.memory import Memory
+from amaranth.lib.wiring import In, Out
+
+from bandtrack.fixed.config import CoreConfig
+from bandtrack.fixed.program import COUNT, CUE, LIKELIHOOD, MAPS, SHIFT, TAPER
+from bandtrack.layout import CHROMA_OFFSET, CHROMA_SHIFT, COLOUR_BITS, COLOURS_PER_CELL
+from bandtrack_hw.features.flow import PIXEL, counter, flow, raster, store
+from bandtrack_hw.features.histograms import Histograms
+from bandtrack_hw.pipeline import Pipeline, Timed
+from bandtrack_hw.tables import TableSignature, shape, table
+
+MOVE = data.StructLayout({"y": shape(SHIFT), "x": shape(SHIFT)})
+
+
+def learning_members(config: CoreConfig) -> dict[str, wiring.Member]:
+    """The ports by which the histograms are used and taught."""
+    return {
+        "doubt": In(COUNT.width),
+        "colour_rate": In(TAPER.width),
+        "shift": In(stream.Signature(MOVE)),
+        **{name: In(TableSignature(MAPS[name], config.grid**2)) for name in ("target", "surround")},
+    }
+
+
+class Likelihood(wiring.Component):
+    """`bandtrack.fixed.features.likelihood`: the histograms, their use and their learning.
+
+    After `start`, `i` takes one patch in raster order, at up to a pixel a clock. `o` gives each
+    cell's likelihood (CUE, rounded down) in raster order, `latency` clocks after the cell's last
+    colour. The histograms (COUNT) then fade, a bin a clock. `shift` is taken after that, and
+    `done` rises `learning_cycles` later. `doubt` is at least 1, `colour_rate` (TAPER) at most 1,
+    the shift within half the grid and half a cell, and each map's shares add up to about 1.
+    """
+
+    latency = 18
+
+    def __init__(self, config: CoreConfig) -> None:
+        self._config = config
+        self._side = config.grid * COLOURS_PER_CELL
+        members = {"start": In(1), "i": In(flow(PIXEL)), "o": Out(flow(CUE.width)), "done": Out(1)}
+        super().__init__({**members, **learning_members(config)})
+
+    @staticmethod
+    def learning_cycles(config: CoreConfig) -> int:
+        return (config.grid * COLOURS_PER_CELL) ** 2 + 15
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        p = Pipeline(m)
+        row, column = raster(m, self.i.valid, self._config.grid)
+        # The last row and column are odd too, but are the border's.
+        sampled = p.step(
+            lambda valid: valid & row[0] & column[0] & ~row[-1] & ~column[-1], Timed(self.i.valid)
+        )
+        colour = self._colour(p)
+        seen = p.at(Timed(self.i.valid), colour.age, flag=True) & p.at(sampled, colour.age)
+        place = counter(m, seen, self._side**2)
+        colours = store(m, self._side**2, seen, place, colour.value)
+
+        m.submodules.histograms = histograms = Histograms(len(colour.value))
+        m.d.comb += [
+            histograms.bin.eq(colour.value),
+            histograms.rate.eq(self.colour_rate),
+            histograms.fade.eq(seen & place.all()),
+        ]
+        counts = [Timed(count, histograms.read_latency) for count in histograms.counts]
+        self._cells(m, p, Timed(seen), Timed(place), self._ratio(p, counts))
+
+        with m.If(histograms.faded):
+            m.d.sync += self.shift.ready.eq(1)
+        with m.Elif(self.shift.valid):
+            m.d.sync += self.shift.ready.eq(0)
+        last_vote = self._vote(m, p, colours, histograms.votes)
+        with m.If(p.at(last_vote, last_vote.age + histograms.vote_latency - 1, flag=True)):
+            m.d.sync += self.done.eq(1)
+        with m.If(self.start):
+            m.d.sync += self.done.eq(0)
+        return m
+
+    def _colour(self, p: Pipeline) -> Timed:
+        """The histogram bin of the pixel on `i`."""
+        bits = self._config.colour_bits
+        first, middle, last = (Timed(level) for level in self.i.payload)
+        brightness = p.step(
+            lambda ends, v: (ends + v.shift_left(1))[: len(v) + 2], p.total(first, last), middle
+        )
+        offset = p.step(lambda v: CHROMA_OFFSET - v, middle)
+        top = CHROMA_SHIFT + COLOUR_BITS
+
+        def chroma(v: Value) -> Value:
+            return Mux(v[-1], 0, Mux(v[top:].any(), (1 << bits) - 1, v[top - bits : top]))
+
+        chromas = [p.step(chroma, p.total(other, offset)) for other in (last, first)]
+        return p.wire(Cat, *chromas, p.wire(lambda v: v[-bits:], brightness))
+
+    def _ratio(self, p: Pipeline, counts: list[Timed]) -> Timed:
+        target, surround = (p.step(lambda count: count + self.doubt, count) for count in counts)
+        scaled = p.wire(lambda v: v.shift_left(LIKELIHOOD.fraction), target)
+        return p.quotient(scaled, p.total(target, surround), LIKELIHOOD.width)
+
+    def _cells(self, m: Module, p: Pipeline, seen: Timed, place: Timed, ratio: Timed) -> None:
+        """Add up two colours of a row, then those of two rows."""
+        side_bits = self._side.bit_length() - 1
+        earlier = Signal.like(ratio.value, reset_less=True)
+        with m.If(p.at(seen, ratio.age, flag=True)):
+            m.d.sync += earlier.eq(ratio.value)
+        pair = p.step(lambda v: v + earlier, ratio)
+        paired = p.at(seen, pair.age, flag=True) & p.at(Timed(place.value[0]), pair.age)
+        cell = Timed(place.value[1:side_bits])
+        above = store(m, self._config.grid, paired, p.at(cell, pair.age), pair.value)
+        upper = p.read(above, Timed(p.at(cell, pair.age - 2), pair.age - 2))
+        m.d.sync += [
+            self.o.payload.eq(pair.value + upper.value),
+            self.o.valid.eq(paired & p.at(Timed(place.value[side_bits]), pair.age)),
+        ]
+
+    def _vote(self, m: Module, p: Pipeline, colours: Memory, votes: Any) -> Timed:
+        """Once `shift` is taken, cast each share for the colour that moved under it.
+
+        Returns a pulse that goes with the last vote.
+        """
+        side_bits = self._side.bit_length() - 1
+        voting = Signal()
+        voter = counter(m, voting, self._side**2)
+        begin = p.at(Timed(self.shift.valid & self.shift.ready), 1, flag=True)
+        m.d.sync += voting.eq(begin | voting & ~voter.all())
+        column, row = voter[:side_bits], voter[side_bits:]
+
+        moved = []
+        for index, offered in ((column, self.shift.payload.x), (row, self.shift.payload.y)):
+            cells = Signal.like(offered, reset_less=True)
+            with m.If(self.shift.ready):
+                m.d.sync += cells.eq(offered)
+            steps = p.round_shift(Timed(cells), SHIFT.fraction - COLOURS_PER_CELL.bit_length() + 1)
+            moved.append(p.total(Timed(index), Timed(steps.value)))
+        inside = p.step(lambda x, y: ~x[side_bits:].any() & ~y[side_bits:].any(), *moved)
+        colour = p.read(colours, p.wire(lambda x, y: Cat(x[:side_bits], y[:side_bits]), *moved))
+
+        for port, weight in zip((self.target, self.surround), votes.payload.weights, strict=True):
+            share = p.read(table(m, port), Timed(Cat(column[1:], row[1:])))
+            scaled = p.product(share, Timed(self.colour_rate, share.age))
+            rounded, age = p.round_shift(scaled, TAPER.fraction)
+            m.d.comb += weight.eq(rounded)
+        m.d.comb += [
+            votes.payload.bin.eq(p.at(colour, age)),
+            votes.valid.eq(p.at(Timed(voting), age, flag=True) & p.at(inside, age)),
+        ]
+        return Timed(p.at(Timed(voter.all()), age, flag=True), age)

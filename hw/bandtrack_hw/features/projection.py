@@ -1,0 +1,153 @@
+"""From a cell's cues to a few channels, less their means and under the window."""
+
+from typing import Any
+
+from amaranth import Cat, Module, Signal, Value, signed
+from amaranth.lib import data, stream, wiring
+from amaranth.lib.fifo import SyncFIFOBuffered
+from amaranth.lib.memory import Memory
+from amaranth.lib.wiring import In, Out
+
+from bandtrack.fixed.config import CoreConfig
+from bandtrack.fixed.program import CUE, MAPS, PROJECTION, TAPER
+from bandtrack.layout import CUES, GRADIENT_CUES
+from bandtrack_hw.features.flow import counter, flow, store
+from bandtrack_hw.pipeline import Pipeline, Timed
+from bandtrack_hw.tables import TableSignature, table
+from bandtrack_hw.taps import tap
+
+CELL_CUES = data.ArrayLayout(CUE.width, CUES)
+_CUE_INDEX_BITS = (CUES - 1).bit_length()
+# Words that may be on their way to `o`: more than the clocks that one takes, so that none waits.
+_CREDIT = 16
+
+
+def output_members(config: CoreConfig) -> dict[str, wiring.Member]:
+    """The ports by which cues become features."""
+    return {
+        "projection": In(TableSignature(PROJECTION, config.channels << _CUE_INDEX_BITS)),
+        "window": In(TableSignature(MAPS["window"], config.grid**2)),
+        "o": Out(stream.Signature(data.ArrayLayout(signed(config.word_bits), 2))),
+        "saturated": Out(1),
+    }
+
+
+class Projection(wiring.Component):
+    """`bandtrack.fixed.features.projection`: `project`, then `taper`.
+
+    After `start`, `i` takes one frame of cells in raster order, at least GRADIENT_CUES clocks
+    apart. `projection` has cue c of channel k at 32 k + c. `o` gives pairs x grid x grid words
+    (real, imaginary) in the sample format, the first `latency` clocks after the last cell, and
+    then one on every clock on which the taker is ready. Both steps round halves up and clamp, and
+    `saturated` holds from a clamp until the next `start`.
+    """
+
+    def __init__(self, config: CoreConfig) -> None:
+        self._config = config
+        super().__init__({"start": In(1), "i": In(flow(CELL_CUES)), **output_members(config)})
+
+    @staticmethod
+    def latency(config: CoreConfig) -> int:
+        return _turns(config) * config.channels + 24
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        p = Pipeline(m)
+        config = self._config
+        cells = config.grid**2
+        valid, channel, word = self._project(m, p)
+
+        ends = valid & (channel == config.channels - 1)
+        cell = counter(m, ends, cells)
+        halves = [
+            store(m, config.pairs * cells, valid & part, Cat(cell, channel[1:]), word)
+            for part in (~channel[0], channel[0])
+        ]
+        # The sums take turns at one adder. Each starts at the half that rounds its mean.
+        sums = [
+            Signal(signed(len(word) + len(cell)), reset_less=True) for _ in range(config.channels)
+        ]
+        with m.If(self.start):
+            m.d.sync += [*(total.eq(cells // 2) for total in sums), self.saturated.eq(0)]
+        with m.Elif(valid):
+            m.d.sync += [a.eq(b) for a, b in zip(sums, [*sums[1:], sums[0] + word], strict=True)]
+        means = [total.shift_right(len(cell)) for total in sums]
+
+        complete = p.at(Timed(ends & cell.all()), 1, flag=True)
+        self._taper(m, p, complete, halves, means)
+        tap(platform, "features", self.o.valid & self.o.ready, *self.o.payload)
+        return m
+
+    def _project(self, m: Module, p: Pipeline) -> tuple[Value, Value, Value]:
+        """A valid flag, a channel's number and its word: each channel in turn for every cell."""
+        config, turns = self._config, _turns(self._config)
+        lanes, slots = CUES // turns, config.channels * turns
+        cues = Signal(CELL_CUES, reset_less=True)
+        with m.If(self.i.valid):
+            m.d.sync += cues.eq(self.i.payload)
+        busy = Signal()
+        slot = counter(m, busy, slots)
+        m.d.sync += busy.eq(self.i.valid | busy & (slot != slots - 1))
+        turn, channel = slot[: turns - 1], slot[turns - 1 :]
+
+        # Neighbouring cues share a lane, so that the table's address splits into lane and slot.
+        port = self.projection
+        cue = port.addr[:_CUE_INDEX_BITS]
+        place, given = (
+            p.at(Timed(v), 1) for v in (Cat(cue[: turns - 1], port.addr[len(cue) :]), port.data)
+        )
+        products = []
+        for lane in range(lanes):
+            write = p.at(Timed(port.en & (cue[turns - 1 :] == lane)), 1, flag=True)
+            weight = p.read(store(m, slots, write, place, given), Timed(slot))
+            own = cues.as_value().word_select(lane, turns * CUE.width)
+            products.append(p.product(weight, Timed(own.word_select(turn, CUE.width))))
+        total = p.total(*products)
+        if turns > 1:
+            total = p.total(total, Timed(p.at(total, total.age + 1), total.age))
+        bits = CUE.fraction + PROJECTION.fraction - config.sample_fraction
+        word, over = p.saturate(p.round_shift(total, bits), config.word_bits)
+        valid = p.at(Timed(busy & turn.all()), word.age, flag=True)
+        with m.If(valid & over.value):
+            m.d.sync += self.saturated.eq(1)
+        return valid, p.at(Timed(channel), word.age), word.value
+
+    def _taper(
+        self, m: Module, p: Pipeline, complete: Value, halves: list[Memory], means: list[Value]
+    ) -> None:
+        config = self._config
+        cell_bits = 2 * (config.grid.bit_length() - 1)
+        words = config.pairs << cell_bits
+        sending, owed = Signal(), Signal(range(_CREDIT + 1))
+        read = sending & ~owed[-1]
+        place = counter(m, read, words)
+        m.d.sync += [
+            sending.eq(complete | sending & ~(read & (place == words - 1))),
+            owed.eq(owed + read - (self.o.valid & self.o.ready)),
+        ]
+
+        window = p.read(table(m, self.window), Timed(place[:cell_bits]))
+        parts = []
+        for part, half in enumerate(halves):
+            mean = Cat(means[part::2]).word_select(place[cell_bits:], config.word_bits).as_signed()
+            level = p.step(lambda a, b: a - b, p.read(half, Timed(place)), Timed(mean))
+            tapered = p.round_shift(p.product(level, window), TAPER.fraction)
+            word, over = p.saturate(tapered, config.word_bits)
+            parts.append(word.value)
+            valid = p.at(Timed(read), word.age, flag=True)
+            with m.If(valid & over.value):
+                m.d.sync += self.saturated.eq(1)
+
+        m.submodules.fifo = fifo = SyncFIFOBuffered(width=len(Cat(parts)), depth=_CREDIT + 1)
+        m.d.comb += [
+            fifo.w_en.eq(valid),
+            fifo.w_data.eq(Cat(parts)),
+            self.o.valid.eq(fifo.r_rdy),
+            self.o.payload.eq(fifo.r_data),
+            fifo.r_en.eq(self.o.ready),
+        ]
+
+
+def _turns(config: CoreConfig) -> int:
+    """Clocks for each channel. Where there is time for two, half the multipliers will do."""
+    return 2 if 2 * config.channels <= GRADIENT_CUES else 1
