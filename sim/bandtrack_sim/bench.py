@@ -2,6 +2,7 @@
 
 Port values are Python integers (signed where the port is), dicts for struct layouts and lists
 for array layouts. Inputs change just after a rising edge and outputs are sampled at the next.
+A stream may lack `ready`, and then never stalls.
 """
 
 from __future__ import annotations
@@ -124,6 +125,9 @@ class Bench:
                 return waited
         raise AssertionError(f"{name} was not {value} within {patience} cycles")
 
+    def __contains__(self, name: str) -> bool:
+        return name.replace(".", "__") in self._ports
+
     def __getitem__(self, name: str) -> Any:
         name = name.replace(".", "__")
         bits = str(self.dut[name].value)
@@ -173,6 +177,7 @@ class Source:
         self.cycles: list[int] = []
         self._bench = bench
         self._offered = False
+        self._stallable = f"{name}.ready" in bench
 
     def send(self, payloads: Iterable[Any]) -> None:
         self.queue.extend(payloads)
@@ -185,7 +190,7 @@ class Source:
     def step(self) -> None:
         bench = self._bench
         if self._offered:
-            if not bench[f"{self.name}.ready"]:
+            if self._stallable and not bench[f"{self.name}.ready"]:
                 return
             self.queue.popleft()
             self.cycles.append(bench.cycle)
@@ -213,7 +218,8 @@ class Sink:
         self.queue: deque[Any] = deque()
         self.cycles: list[int] = []
         self._bench = bench
-        self._ready = False
+        self._stallable = f"{name}.ready" in bench
+        self._ready = not self._stallable
         self._held: Any = None
 
     async def receive(self, count: int, patience: int = _PATIENCE) -> list[Any]:
@@ -241,5 +247,6 @@ class Sink:
         if self._ready and payload is not None:
             self.queue.append(payload)
             self.cycles.append(bench.cycle)
-        self._ready = bench.random.random() >= self.stalls
-        bench[f"{self.name}.ready"] = self._ready
+        if self._stallable:
+            self._ready = bench.random.random() >= self.stalls
+            bench[f"{self.name}.ready"] = self._ready
