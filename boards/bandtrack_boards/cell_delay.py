@@ -46,7 +46,7 @@ def timing_library() -> str:
     text = re.sub(r"if \(.*\) *\(posedge (\w+) => \((\S+) *:.*?\)\) *=", r"(\1 *> \2) =", text)
     text = re.sub(r"(\$setup\(.*posedge \w+) *&&&[^,]*,", r"\1,", text)
     # Arcs that differed only in their conditions are now twins, which Yosys refuses.
-    text = re.sub(r"(?m)^( *\(\w+ \*> \S+\) =).*\n(?=\s*\1)", "", text)
+    text = re.sub(r"(?m)^( *\(\w+ \*> \S+\) =).*\n(?=(?:\s|//.*)*\1)", "", text)
     for name, pins in _SINGLE_PORT_ADDRESSES.items():
         text = re.sub(rf"(?s)module {name} .*?endmodule", "", text)
         text += _SINGLE_PORT_RAM.format(
