@@ -70,12 +70,14 @@ class Histograms(wiring.Component):
 
         reading = p.at(cast, due - age, flag=True)
         m.d.sync += address.eq(Mux(fading, swept, Mux(reading, p.at(voted, due - age), self.bin)))
-        with m.If(p.at(Timed(fading), kept[0].age, flag=True)):
-            m.d.sync += [write.eq(1), written.eq(p.at(Timed(swept), kept[0].age))]
-            m.d.sync += word.eq(Cat(k.value[TAPER.fraction :][: COUNT.width] for k in kept))
-        with m.Else():
-            m.d.sync += [write.eq(p.at(cast, due + 1, flag=True)), written.eq(p.at(voted, due + 1))]
-            m.d.sync += word.eq(Cat(total.value[: COUNT.width] for total in sums))
+        shrunk = p.at(Timed(fading), kept[0].age, flag=True)
+        less = Cat(product.value[TAPER.fraction :][: COUNT.width] for product in kept)
+        more = Cat(total.value[: COUNT.width] for total in sums)
+        m.d.sync += [
+            write.eq(shrunk | p.at(cast, due + 1, flag=True)),
+            written.eq(Mux(shrunk, p.at(Timed(swept), kept[0].age), p.at(voted, due + 1))),
+            word.eq(Mux(shrunk, less, more)),
+        ]
         return m
 
     def _carried(self, p: Pipeline, cast: Timed, voted: Timed) -> list[Timed]:
