@@ -1,0 +1,208 @@
+"""The core's registers and tables. Every build has the same map, sized for the largest."""
+
+from bandtrack.fixed import program
+from bandtrack.fixed.program import Format
+from bandtrack.fixed.statistics import GAIN_BITS, MAX_SIDE
+from bandtrack.layout import PLANES
+from bandtrack_firmware.register_map import WORD_BITS, Access, Field, Register, RegisterMap, Table
+
+# "BTK" in ASCII, then the revision of this map.
+IDENTITY = 0x42544B01
+SIDE_BITS = MAX_SIDE.bit_length()
+MOST_BANDS, MOST_CHANNELS, MOST_CELLS, MOST_WORD_BITS = 64, 16, 32 * 32, 24
+TILE_BITS = MOST_BANDS.bit_length()
+CYCLE_BITS = 27
+# A channel's weights start at a multiple of this in the `projection` table.
+PROJECTION_PITCH = 32
+# The fields of `band_sums.Sums` that need a second word.
+LONG_SUMS = ("target_steps", "background_steps", "border_steps", "n_log_n")
+
+_MAP_DOCS = {
+    "window": "Taper on the features",
+    "mask": "Support of the filter",
+    "prior": "Taper on the response, with zero shift first",
+    "label": "Spectrum of the wanted response, transposed",
+    "pull_shape": "Spectrum of the likelihood's box filter, transposed",
+    "target": "Each cell's share of the target's histogram",
+    "surround": "Each cell's share of the surround's histogram",
+    "lever_x": "Weights of the flow along rows",
+    "lever_y": "Weights of the flow along columns",
+    "inertia_x": "Weights of the gradient energy along rows",
+    "inertia_y": "Weights of the gradient energy along columns",
+}
+
+
+def _doc(text: str, form: Format) -> str:
+    return f"{text}; {form.fraction} fraction bits" if form.fraction else text
+
+
+def _field(name: str, doc: str, form: Format) -> Field:
+    return Field(name, _doc(doc, form), form.width, form.signed)
+
+
+def _number(name: str, doc: str, form: Format, access: Access = Access.WRITE) -> Register:
+    return Register(name, access, _doc(doc, form), width=form.width, signed=form.signed)
+
+
+def _setting(name: str, doc: str, *fields: Field) -> Register:
+    return Register(name, Access.WRITE, doc, fields)
+
+
+def _table(name: str, doc: str, depth: int, form: Format) -> Table:
+    return Table(name, _doc(doc, form), depth, form.width, form.signed)
+
+
+_CORE = (
+    Register("identity", Access.READ, f"0x{IDENTITY:08X}"),
+    Register("digest", Access.READ, "`CoreConfig.digest` of this build"),
+    Register(
+        "command",
+        Access.PULSE,
+        "Starts and stops the core",
+        (
+            Field("step", "Learn, then search the lattice. Ignored unless idle"),
+            Field("measure", "Take the statistics of a one-band lattice. Ignored unless idle"),
+            Field("reset", "Stop, and clear the faults. Settings and tables are kept"),
+        ),
+    ),
+    Register(
+        "status",
+        Access.READ,
+        "The state of the last command",
+        (
+            Field("done", "The results are ready"),
+            Field("idle", "No command or reset is under way"),
+            Field("saturated", "The last step clamped a word"),
+            Field("out_of_range", "A read outside the buffer was refused. Set until reset"),
+            Field("bus_error", "The memory answered with an error. Set until reset"),
+            Field("cycles", "Clocks from the command to `done`; stops at its greatest", CYCLE_BITS),
+        ),
+    ),
+)
+
+_LATTICE = (
+    _setting("base", "The buffer's first byte"),
+    _setting("limit", "The byte after its last. Only whole beats between the two are read"),
+    _setting("address", "The lattice's first sample"),
+    _setting(
+        "size",
+        "The lattice's size",
+        Field("rows", "Rows of the lattice", SIDE_BITS),
+        Field("columns", "Columns of the lattice", SIDE_BITS),
+    ),
+    _setting(
+        "tile",
+        "A pixel's samples",
+        Field("lines", "Lines in a pixel's tile", TILE_BITS),
+        Field("samples", "Adjacent samples in a line", TILE_BITS),
+        Field("wide", "Samples have 16 bits, low byte first, and not 8"),
+    ),
+    *(
+        Register(f"{name}_stride", Access.WRITE, f"Bytes from one {name} to the next", signed=True)
+        for name in ("row", "line", "column")
+    ),
+)
+
+_CONTROL = (
+    _number("row_phase", "Where the patch's first row lies on the lattice", program.PHASE),
+    _number("column_phase", "Where its first column lies", program.PHASE),
+    _setting(
+        "steps",
+        "The spacing of the patch",
+        _field("rows", "Lattice rows to a patch row", program.STEP),
+        _field("columns", "Lattice columns to a patch column", program.STEP),
+    ),
+    _setting(
+        "gains",
+        "Gains of the picked bands",
+        *(_field(f"plane_{i}", f"Mantissa of plane {i}'s gain", program.GAIN) for i in range(2)),
+    ),
+    _setting(
+        "exposure",
+        "The last gain, and the light's ceiling",
+        _field("plane_2", "Mantissa of plane 2's gain", program.GAIN),
+        _field("ceiling", "The most that a pixel adds to `light`", program.SAMPLE),
+    ),
+    _setting(
+        "exponents",
+        "The gains' fraction bits",
+        *(
+            _field(f"plane_{i}", f"Fraction bits of plane {i}'s gain", program.EXPONENT)
+            for i in range(PLANES)
+        ),
+    ),
+    _setting(
+        "rates",
+        "Learning",
+        _field("model", "Rate at which the model learns", program.TAPER),
+        _field("colours", "Rate at which the histograms learn", program.TAPER),
+        Field("restart", "The previous sample becomes the anchor, and the shift is zero"),
+    ),
+    _number("pull", "Weight of the likelihood in the response", program.PULL),
+)
+
+_COEFFICIENTS = (
+    _setting(
+        "picks",
+        "The picked bands",
+        *(Field(f"plane_{i}", f"The band of plane {i}", TILE_BITS - 1) for i in range(2)),
+    ),
+    *(_number(f"bias_{i}", f"Added to plane {i}", program.BIAS) for i in range(PLANES)),
+    _number("floor", "Added to the gradient energy; at least 1", program.FLOOR),
+    _number("clip", "The most that a gradient bin may be", program.CUE),
+    _number("doubt", "Added to both colour counts; at least 1", program.COUNT),
+    _number("anchor", "The first frame's share of the model", program.TAPER),
+)
+
+_READINGS = (
+    Register(
+        "shift",
+        Access.READ,
+        "Where the peak is",
+        tuple(_field(axis, f"The peak's {axis}, in cells", program.SHIFT) for axis in "xy"),
+    ),
+    Register("peak", Access.READ, "The response there", width=MOST_WORD_BITS, signed=True),
+    _number("stretch_x", "Over `inertia`, the growth along x", program.MOMENT, Access.READ),
+    _number("stretch_y", "The same along y", program.MOMENT, Access.READ),
+    _number("inertia", "Weighted gradient energy", program.MOMENT, Access.READ),
+    _number("light", "Plane 1's samples, summed over the lattice", program.LIGHT, Access.READ),
+)
+
+_STATISTICS = (
+    _number("level_gain", "Statistics: levels to a count", Format(GAIN_BITS, 16)),
+    _setting(
+        "region_start",
+        "The target's first pixel",
+        Field("left", "Statistics: the target's first column", SIDE_BITS),
+        Field("top", "Its first row", SIDE_BITS),
+    ),
+    _setting(
+        "region_stop",
+        "The target's end",
+        Field("right", "The column after its last", SIDE_BITS),
+        Field("bottom", "The row after its last", SIDE_BITS),
+    ),
+    Register("target_levels", Access.READ, "Sum of the target's levels"),
+    Register("background_levels", Access.READ, "Sum of the other levels"),
+    *(
+        Register(f"{name}_{half}", Access.READ, f"`Sums.{name}`, {half} {WORD_BITS} bits")
+        for name in LONG_SUMS
+        for half in ("low", "high")
+    ),
+)
+
+REGISTERS = RegisterMap(
+    "bandtrack",
+    (*_CORE, *_LATTICE, *_CONTROL, *_COEFFICIENTS, *_READINGS, *_STATISTICS),
+    (
+        _table("emphasis", "Each channel pair's say in size", MOST_CHANNELS // 2, program.EMPHASIS),
+        _table("mix", "Each band's weight in plane 2", MOST_BANDS, program.MIX),
+        _table(
+            "projection",
+            f"A cue's weight, at {PROJECTION_PITCH} x channel + cue",
+            MOST_CHANNELS * PROJECTION_PITCH,
+            program.PROJECTION,
+        ),
+        *(_table(name, _MAP_DOCS[name], MOST_CELLS, form) for name, form in program.MAPS.items()),
+    ),
+)
