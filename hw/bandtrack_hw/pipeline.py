@@ -17,21 +17,29 @@ class Timed(NamedTuple):
 class Pipeline:
     """Builds registered steps in `m`. Nothing stalls: a flag travels beside the data.
 
-    Data registers have no reset, so that they can sit inside DSPs and shift registers.
+    Data registers have no reset, so that they can sit inside DSPs and shift registers. Those that
+    end a delay or follow a memory do have one, which keeps them out: both are slow to give a word.
     """
 
     def __init__(self, m: Module) -> None:
         self._m = m
         self._delays: dict[tuple[int, bool], list[Value]] = {}
+        self._ends: dict[int, Value] = {}
 
     def at(self, operand: Timed, age: int, *, flag: bool = False) -> Value:
         """`operand` delayed to `age`. A `flag` is cleared by reset: use it for valid bits."""
         if age < operand.age:
             raise ValueError(f"a value of age {operand.age} is not ready at age {age}")
         taps = self._delays.setdefault((id(operand.value), flag), [operand.value])
-        while len(taps) <= age - operand.age:
+        clocks = age - operand.age
+        plain = clocks if flag or clocks < 2 else clocks - 1
+        while len(taps) <= plain:
             taps.append(self._register(taps[-1], flag))
-        return taps[age - operand.age]
+        if plain == clocks:
+            return taps[plain]
+        if id(taps[plain]) not in self._ends:
+            self._ends[id(taps[plain])] = self._register(taps[plain], True)
+        return self._ends[id(taps[plain])]
 
     def wire(self, function: Callable[..., Value], *operands: Timed) -> Timed:
         """`function` of the operands, lined up, without a register."""
@@ -91,6 +99,8 @@ class Pipeline:
 
         digits = []
         for place in reversed(range(bits)):
+            while divisor.age < rest.age:
+                divisor = self.step(lambda by: by, divisor)
             rest = self.step(reduce, rest, Timed(low.value[place], low.age), divisor)
             digits.append(Timed(~rest.value[-1], rest.age))
         return self.wire(Cat, *reversed(digits))
@@ -99,9 +109,9 @@ class Pipeline:
         """A word of `memory` through a new port and its output register: two clocks."""
         port = memory.read_port()
         self._m.d.comb += port.addr.eq(address.value)
-        return Timed(self._register(Value.cast(port.data)), address.age + 2)
+        return Timed(self._register(Value.cast(port.data), True), address.age + 2)
 
-    def _register(self, value: Value, flag: bool = False) -> Signal:
-        register = Signal(value.shape(), name="stage", reset_less=not flag)
+    def _register(self, value: Value, reset: bool = False) -> Signal:
+        register = Signal(value.shape(), name="stage", reset_less=not reset)
         self._m.d.sync += register.eq(value)
         return register

@@ -18,6 +18,7 @@ from typing import Any
 
 import cocotb
 from cocotb.clock import Clock
+from cocotb.simtime import get_sim_time
 from cocotb.triggers import ClockCycles, RisingEdge
 
 JOB_VARIABLE = "BANDTRACK_BENCH_JOB"
@@ -73,7 +74,7 @@ class Bench:
     def __init__(self, dut: Any) -> None:
         self.dut = dut
         self.random = random.Random(_job()["seed"])
-        self.cycle = 0
+        self._born = get_sim_time("ns")
         self._ports = _job()["ports"]
         self._ends: list[Source | Sink] = []
         self._edge = RisingEdge(dut.clk)
@@ -90,6 +91,11 @@ class Bench:
         cocotb.start_soon(bench._run())
         await bench.reset()
         return bench
+
+    @property
+    def cycle(self) -> int:
+        """Rising edges so far. It comes from the time, so that all tasks agree on it at an edge."""
+        return int((get_sim_time("ns") - self._born) / _PERIOD_NS + 0.75)
 
     async def reset(self) -> None:
         """Reset the component, empty the stream ends, and check that no output is then X."""
@@ -159,7 +165,6 @@ class Bench:
     async def _run(self) -> None:
         while True:
             await self._edge
-            self.cycle += 1
             resetting = bool(self.dut.rst.value)
             for end in self._ends:
                 if resetting:

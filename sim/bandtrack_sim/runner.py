@@ -33,6 +33,8 @@ _BUILD_ARGUMENTS = {
     "icarus": ["-g2005"],
     "verilator": ["-Wno-fatal"],
 }
+# Left alone, cocotb rewrites the assertions of every import, NumPy's too, on each run.
+_ENVIRONMENT = {"COCOTB_REWRITE_ASSERTION_FILES": "bandtrack_sim/*.py benches/*.py *_bench.py"}
 # cocotb's own dump module is SystemVerilog, which -g2005 refuses.
 _DUMP_MODULE = f"""module dump;
   initial begin $dumpfile("{_WAVES["icarus"]}"); $dumpvars(0, {_TOP}); end
@@ -84,7 +86,7 @@ def run_bench(
                 hdl_toplevel=_TOP,
                 test_filter=tests,
                 seed=seed,
-                extra_env={JOB_VARIABLE: str(folder / "job.json")},
+                extra_env={JOB_VARIABLE: str(folder / "job.json"), **_ENVIRONMENT},
                 results_xml=str(folder / "results.xml"),
                 waves=bool(waveforms),
             )

@@ -1,0 +1,56 @@
+"""The model, and its move towards each sample."""
+
+import operator
+from typing import Any
+
+from amaranth import Module, Mux, Value, signed
+from amaranth.lib import wiring
+from amaranth.lib.wiring import In, Out
+
+from bandtrack.fixed.config import CoreConfig
+from bandtrack.fixed.program import TAPER
+from bandtrack_hw.datapath import Complex, Datapath, Flow, complex_word, parts, ram
+from bandtrack_hw.pipeline import Timed
+from bandtrack_hw.tables import shape
+
+
+class Blend(wiring.Component):
+    """`bandtrack.fixed.admm.blend` on the memories `model` and `first`, which start as zeros.
+
+    `i` is a sample of pairs x grid x grid words, up to one a clock. `o` is the new model without
+    its guard bits, `latency` clocks later. With `restart`, the sample also becomes the first one.
+    `anchor` and `rate` (TAPER) are at most 1, so nothing can overflow. Halves are rounded up.
+    """
+
+    latency = 16
+
+    def __init__(self, config: CoreConfig) -> None:
+        self.config = config
+        flow, share = Flow(complex_word(config.word_bits)), In(shape(TAPER))
+        super().__init__(
+            {"anchor": share, "rate": share, "restart": In(1), "i": In(flow), "o": Out(flow)}
+        )
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        p, config = Datapath(m, self.i.valid), self.config
+        bits, guard, words = config.word_bits, config.guard_bits, config.pairs * config.grid**2
+
+        def towards(start: Complex, end: Complex, share: Value) -> Complex:
+            gap = p.each(operator.sub, end, start)
+            move = p.scale(gap, Timed(share, gap[0].age), TAPER.fraction)
+            return [p.fit(v, start[0].value.shape()) for v in p.each(operator.add, start, move)]
+
+        firsts = ram(m, "first", 2 * bits, words)
+        sample = Timed(Value.cast(self.i.payload))
+        first = p.step(lambda new, old: Mux(self.restart, new, old), sample, p.load(firsts, 0))
+        p.store(firsts, first)
+        goal = towards(parts(p.at(sample, first.age), first.age), parts(*first), self.anchor)
+        goal = [p.wire(lambda v: v.shift_left(guard), part) for part in goal]
+
+        models = ram(m, "model", 2 * (bits + guard), words)
+        model = towards(parts(*p.load(models, goal[0].age - 2)), goal, self.rate)
+        p.store(models, p.join(model))
+        rounded = [p.fit(p.round_shift(part, guard), signed(bits)) for part in model]
+        p.emit(self.o, p.join(rounded), self.latency)
+        return m

@@ -1,0 +1,95 @@
+"""The response's peak, to a fraction of a cell."""
+
+import operator
+from typing import Any
+
+from amaranth import Cat, Const, Module, Mux, Signal, Value, signed, unsigned
+from amaranth.lib import data, wiring
+from amaranth.lib.wiring import In, Out
+
+from bandtrack.fixed.config import CoreConfig
+from bandtrack.fixed.program import MAPS, SHIFT
+from bandtrack_hw.datapath import Datapath, Flow, ram, sweep
+from bandtrack_hw.pipeline import Timed
+from bandtrack_hw.tables import TableSignature, shape, table
+
+# Row and column steps from the greatest cell: its column, then its row.
+_CROSS = ((-1, 0), (0, 0), (1, 0), (0, -1), (0, 0), (0, 1))
+
+
+class Peak(wiring.Component):
+    """`bandtrack.fixed.peak.peak`: the first greatest response x prior, refined by two parabolas.
+
+    `i` is a response of grid x grid words in raster order, up to one a clock; any words are safe.
+    `latency` clocks after the last, `o` is valid for one clock, and the next response may begin.
+    Its shifts (SHIFT) and height then hold until the next response has ended. With `restart`
+    the peak is the first cell.
+    """
+
+    latency = 29
+
+    def __init__(self, config: CoreConfig) -> None:
+        self.config = config
+        word = signed(config.word_bits)
+        found = data.StructLayout({"y": shape(SHIFT), "x": shape(SHIFT), "height": word})
+        super().__init__(
+            {
+                "restart": In(1),
+                "prior": In(TableSignature(MAPS["prior"], config.grid**2)),
+                "i": In(Flow(word)),
+                "o": Out(Flow(found)),
+            }
+        )
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        config, found = self.config, self.o.payload
+        response = ram(m, "response", config.word_bits, config.grid**2)
+        greatest, searched = self._search(m, response)
+        bits = len(greatest) // 2
+        column, row = greatest[:bits], greatest[bits:]
+
+        p = Datapath(m, sweep(m, searched, len(_CROSS)))
+        steps = Cat(Const(step, bits) for both in _CROSS for step in reversed(both))
+        step = p.step(lambda n: steps.word_select(n, 2 * bits), p.index(len(_CROSS)))
+        address = p.step(lambda s: Cat((column + s[:bits])[:bits], (row + s[bits:])[:bits]), step)
+        word = p.wire(lambda v: v.as_signed(), p.read(response, address))
+        before, top = (Timed(p.at(word, word.age + clocks), word.age) for clocks in (2, 1))
+        offset = self._vertex(p, before, top, word)
+
+        with m.If(p.last(len(_CROSS), top.age)):
+            m.d.sync += found.height.eq(top.value)
+        line = p.index(len(_CROSS), offset.age).value
+        for shift, whole, end in ((found.y, row, 2), (found.x, column, 5)):
+            with m.If(line == end):
+                m.d.sync += shift.eq(whole.as_signed().shift_left(SHIFT.fraction) + offset.value)
+        m.d.sync += self.o.valid.eq(line == len(_CROSS) - 1)
+        return m
+
+    def _search(self, m: Module, response: Any) -> tuple[Signal, Value]:
+        """The place of the greatest word, and a pulse as it becomes final."""
+        p = Datapath(m, self.i.valid)
+        word = Timed(self.i.payload)
+        p.store(response, word)
+        score = p.product(word, p.load(table(m, self.prior), 0))
+        # With the sign turned over, the comparison is a bare carry chain.
+        score = p.step(lambda v: Mux(self.restart, 0, Cat(v[:-1], ~v[-1])), score)
+        place = p.index(response.depth, score.age).value
+        best, greatest = Signal.like(score.value, reset_less=True), Signal.like(place)
+        first = p.step(lambda n: n == 0, p.index(response.depth, score.age - 1)).value
+        with m.If(p.valid(score.age) & (first | (best - score.value)[-1])):
+            m.d.sync += [best.eq(score.value), greatest.eq(place)]
+        return greatest, p.last(response.depth, score.age)
+
+    def _vertex(self, p: Datapath, before: Timed, top: Timed, after: Timed) -> Timed:
+        """How far the top of the parabola is from the middle word."""
+        bend = p.total(p.step(operator.sub, top, before), p.step(operator.sub, top, after))
+        slope = p.step(operator.sub, after, before)
+        steepness = p.step(abs, slope)
+        curved = p.step(lambda b: (b > 0) & ~self.restart, bend)
+        bend = p.fit(bend, unsigned(self.config.word_bits + 1))
+        held = p.step(Mux, p.step(operator.lt, steepness, bend), steepness, bend)
+        dividend = p.step(lambda h, b: h.shift_left(SHIFT.fraction) + b, held, bend)
+        size = p.quotient(dividend, p.wire(lambda b: b.shift_left(1), bend), SHIFT.fraction)
+        size = p.step(lambda on, v: Mux(on, v, 0), curved, size)
+        return p.step(lambda s, v: Mux(s, -v, v), p.wire(lambda s: s[-1], slope), size)

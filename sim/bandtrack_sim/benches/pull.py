@@ -1,0 +1,25 @@
+"""The likelihood's box filter against its model."""
+
+from typing import Any
+
+import cocotb
+
+from bandtrack.fixed.admm import add_pull
+from bandtrack.fixed.arithmetic import Clamp
+from bandtrack.fixed.program import PULL, PULL_SHAPE
+from bandtrack_sim.flows import FlowBench, load_tables, words
+
+
+@cocotb.test()
+@cocotb.parametrize(gaps=[0.0, 0.4])
+async def every_kind_of_filter(dut: Any, gaps: float) -> None:
+    flows = await FlowBench.start(dut, gaps)
+    shape = flows.rng.integers(*PULL_SHAPE.limits, flows.shape[2:])
+    await load_tables(flows.bench, {"pull_shape": shape})
+    await flows.interrupt(words(flows.noise())[1:])
+    for filters in flows.stimuli():
+        pull = flows.bench["pull"] = int(flows.rng.integers(1 << 14)) if gaps else PULL.limits[1]
+        clamp = Clamp(flows.config.word_bits)
+        expected = add_pull(filters, shape, pull, flows.config, clamp)
+        assert await flows.exchange(words(filters)) == words(expected)
+        assert flows.clamped == bool(clamp.count)

@@ -1,0 +1,63 @@
+"""The ADMM against its model. The bench plays the FFT, and `latency` is the block's `cycles`."""
+
+from typing import Any
+
+import cocotb
+import numpy as np
+
+from bandtrack.arrays import Ints
+from bandtrack.fixed.admm import train
+from bandtrack.fixed.arithmetic import Clamp
+from bandtrack.fixed.fft import transform
+from bandtrack.fixed.program import LABEL, TAPER
+from bandtrack_sim.flows import FlowBench, load_tables, words
+
+_SETTLING = 10
+
+
+async def _play_fft(flows: FlowBench, clamp: Clamp) -> None:
+    """Return each map right after its last word, which is a latency of grid x grid."""
+    bench, grid = flows.bench, flows.config.grid
+    while True:
+        given = []
+        while len(given) < grid**2:
+            await bench.tick()
+            if bench["to_fft.valid"]:
+                given.append(bench["to_fft.payload"])
+        (inverse,) = {payload["inverse"] for payload in given}
+        maps = np.transpose([payload["word"] for payload in given]).reshape(2, grid, grid)
+        results = words(transform(maps, flows.config, clamp, inverse))
+        payloads = [{"word": word, "inverse": inverse} for word in results]
+        cocotb.start_soon(flows.send(payloads, "from_fft", run=grid**2))
+
+
+async def _begin(flows: FlowBench, model: Ints) -> None:
+    flows.gaps = 0.2
+    await flows.send(words(model))
+    flows.gaps = 0.0
+    await flows.bench.tick(_SETTLING - 1)
+    flows.bench["start"] = 1
+    await flows.bench.tick()
+    flows.bench["start"] = 0
+
+
+@cocotb.test()
+async def every_kind_of_model(dut: Any) -> None:
+    flows = await FlowBench.start(dut)
+    config, grid = flows.config, flows.shape[2:]
+    label = flows.rng.integers(*LABEL.limits, grid)
+    mask = flows.rng.integers(0, 1 << TAPER.fraction, grid)
+    label[0, 0], mask[0, 0] = LABEL.limits[1], 1 << TAPER.fraction
+    await load_tables(flows.bench, {"label": label, "mask": mask})
+    await _begin(flows, flows.noise())
+    await flows.bench.tick(config.grid**2 // 2)
+    await flows.bench.reset()
+
+    in_fft = Clamp(config.word_bits)
+    cocotb.start_soon(_play_fft(flows, in_fft))
+    # Filters are largest where the model's energy is about 1.
+    for model in (*flows.stimuli(), flows.noise(headroom=7)):
+        clamp, in_fft.count, flows.clamped = Clamp(config.word_bits), 0, False
+        await _begin(flows, model)
+        assert await flows.collect() == words(train(model, label, mask, config, clamp))
+        assert flows.clamped == (clamp.count > in_fft.count)

@@ -1,0 +1,113 @@
+"""What the benches of blocks on flows share. A flow has `valid` and `payload`, and no `ready`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import cocotb
+import numpy as np
+
+from bandtrack.arrays import Ints
+from bandtrack.fixed.config import CoreConfig
+from bandtrack_sim.bench import Bench, parameters
+
+# No block on a flow takes this many cycles more than it states.
+_MARGIN = 8
+
+
+def words(maps: Ints) -> list[Any]:
+    """The payloads of a complex array, in order."""
+    payloads: list[Any] = maps.reshape(2, -1).T.tolist()
+    return payloads
+
+
+class FlowBench:
+    """Drives flows, and gathers what leaves on `o` and the pulses of `clamped`.
+
+    Parameters: `config` (its fields), `latency`, and perhaps `real`, a complex array of spectra.
+    """
+
+    def __init__(self, bench: Bench, gaps: float) -> None:
+        self.bench, self.gaps = bench, gaps
+        self.config = CoreConfig(**parameters()["config"])
+        self.rng = np.random.default_rng(bench.random.getrandbits(32))
+        self.shape = (2, self.config.pairs, self.config.grid, self.config.grid)
+        self.clamped = False
+        self.arrivals: list[tuple[int, Any]] = []
+
+    @classmethod
+    async def start(cls, dut: Any, gaps: float = 0.0) -> FlowBench:
+        """A bench that pauses before a fraction `gaps` of the runs that it sends."""
+        flows = cls(await Bench.start(dut), gaps)
+        cocotb.start_soon(flows._watch(hasattr(dut, "clamped")))
+        return flows
+
+    def noise(self, headroom: int = 0) -> Ints:
+        """Maps of random words, `headroom` bits short of full scale."""
+        limit = 1 << (self.config.word_bits - 1 - headroom)
+        return self.rng.integers(-limit, limit, self.shape)
+
+    def stimuli(self) -> Iterator[Ints]:
+        """Quiet noise, full scale, flat, an impulse, and the real spectra if there are any."""
+        limit = 1 << (self.config.word_bits - 1)
+        impulse = np.zeros(self.shape, np.int64)
+        impulse[:, :, 1, 2] = limit - 1
+        yield self.noise(headroom=4)
+        yield self.rng.choice([-limit, limit - 1], self.shape)
+        yield np.full(self.shape, -limit)
+        yield impulse
+        if "real" in parameters():
+            yield np.array(parameters()["real"])
+
+    async def send(self, payloads: Sequence[Any], name: str = "i", run: int = 1) -> None:
+        """Send unbroken runs of `run` payloads, with noise on the port in the pauses."""
+        bench, port = self.bench, self.bench.dut[f"{name}__payload"]
+        for index, payload in enumerate(payloads):
+            while index % run == 0 and bench.random.random() < self.gaps:
+                bench[f"{name}.valid"], port.value = 0, bench.random.getrandbits(len(port))
+                await bench.tick()
+            bench[f"{name}.valid"], bench[f"{name}.payload"] = 1, payload
+            await bench.tick()
+        bench[f"{name}.valid"] = 0
+
+    async def collect(self) -> list[Any]:
+        """All that has left since the last call. The last must be `latency` cycles from now."""
+        due = self.bench.cycle + parameters()["latency"]
+        await self.bench.tick(parameters()["latency"] + _MARGIN)
+        arrivals, self.arrivals = self.arrivals, []
+        assert arrivals, "nothing came out"
+        assert arrivals[-1][0] == due, f"the latency is off by {arrivals[-1][0] - due} cycles"
+        return [payload for _, payload in arrivals]
+
+    async def exchange(self, payloads: Sequence[Any], run: int = 1) -> list[Any]:
+        """What leaves for `payloads`. Afterwards, `clamped` says whether that port pulsed."""
+        self.clamped = False
+        await self.send(payloads, run=run)
+        return await self.collect()
+
+    async def interrupt(self, payloads: Sequence[Any], run: int = 1) -> None:
+        """Reset the block two thirds of the way through `payloads`."""
+        await self.send(payloads[: 2 * len(payloads) // 3], run=run)
+        await self.bench.reset()
+        self.arrivals.clear()
+
+    async def _watch(self, clamps: bool) -> None:
+        bench = self.bench
+        while True:
+            await bench.tick()
+            if bench["o.valid"]:
+                self.arrivals.append((bench.cycle, bench["o.payload"]))
+            if clamps and bench["clamped"]:
+                self.clamped = True
+
+
+async def load_tables(bench: Bench, tables: Mapping[str, Any]) -> None:
+    """Write each table's words, side by side."""
+    contents = {name: np.ravel(values).tolist() for name, values in tables.items()}
+    for address in range(max(map(len, contents.values())) + 1):
+        for name, values in contents.items():
+            bench[f"{name}.en"] = address < len(values)
+            if address < len(values):
+                bench[f"{name}.addr"], bench[f"{name}.data"] = address, values[address]
+        await bench.tick()

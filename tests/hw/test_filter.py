@@ -1,0 +1,185 @@
+# amaranth: UnusedElaboratable=no
+from dataclasses import asdict, replace
+
+import numpy as np
+import pytest
+from amaranth import Cat, Module, signed
+from amaranth.lib import wiring
+
+import bandtrack
+from bandtrack.fixed.config import TINY, CoreConfig
+from bandtrack.fixed.core import CoreModel
+from bandtrack.fixed.program import Format
+from bandtrack.frame import Frame
+from bandtrack_hw.admm import Blend, Pull, Train
+from bandtrack_hw.correlate import Correlate
+from bandtrack_hw.datapath import Datapath, Flow, complex_word
+from bandtrack_hw.fft import Transform
+from bandtrack_hw.filter import TABLES, Filter
+from bandtrack_hw.peak import Peak
+from bandtrack_hw.pipeline import Timed
+from bandtrack_hw.shift import Recentre
+from bandtrack_hw.size import Moments
+from bandtrack_hw.tables import TableSignature, table
+from bandtrack_sim.runner import run_bench
+from tests.stimuli import random_coefficients, random_step
+
+SHORT = replace(TINY, word_bits=10, twiddle_bits=6, guard_bits=0)
+LONG = replace(TINY, grid=16, word_bits=24, twiddle_bits=15, guard_bits=12)
+BLOCKS = {
+    "fft": Transform,
+    "correlate": Correlate,
+    "peak": Peak,
+    "shift": Recentre,
+    "size": Moments,
+    "blend": Blend,
+    "train": Train,
+    "pull": Pull,
+}
+READINGS = ("shift_x", "shift_y", "peak", "stretch_x", "stretch_y", "inertia")
+
+
+def run_block(name, config, **parameters):
+    block = BLOCKS[name](config)
+    parameters["latency"] = block.cycles(config.grid**2) if name == "train" else block.latency
+    if name == "correlate":
+        parameters["shift"] = block.shift
+    run_bench(block, name, {"config": asdict(config), **parameters})
+
+
+@pytest.fixture(scope="module")
+def real(data):
+    """What the tracker's features and spectra are on the first frames of a real video."""
+    sequence = bandtrack.open_sequence(data / "hot/kangaroo")
+    rng, model = np.random.default_rng(0), CoreModel(CoreConfig())
+    model.load(random_coefficients(rng, model.config))
+    stages = []
+    for index in range(2):
+        frame = Frame.of(sequence[index] << 6)
+        model.step(*random_step(np.random.default_rng(3), model.config, frame))
+        stages.append(dict(model.stages))
+    return stages
+
+
+@pytest.mark.parametrize("name", BLOCKS)
+def test_tiny_block(name):
+    run_block(name, TINY)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("config", [SHORT, LONG], ids=["short", "long"])
+@pytest.mark.parametrize("name", BLOCKS)
+def test_block_at_other_word_lengths(name, config):
+    run_block(name, config)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", BLOCKS)
+def test_default_block_with_real_spectra(name, real):
+    run_block(name, CoreConfig(), real=real[0]["spectra"])
+
+
+class Correlation(wiring.Component):
+    """The search's three steps in a row, with the filter's spectra in tables."""
+
+    def __init__(self, config):
+        self.blocks = Transform(config), Correlate(config), Transform(config)
+        self.latency = sum(block.latency for block in self.blocks) + 2
+        bits = config.word_bits
+        spectra = wiring.In(TableSignature(Format(bits, 0, True), config.pairs * config.grid**2))
+        i, o = wiring.In(Flow(complex_word(bits))), wiring.Out(Flow(signed(bits)))
+        super().__init__({"real": spectra, "imag": spectra, "i": i, "o": o})
+
+    def elaborate(self, platform):
+        m = Module()
+        m.submodules += self.blocks
+        forward, correlate, inverse = self.blocks
+        p = Datapath(m, forward.o.valid)
+        filters = [p.load(table(m, port), 0) for port in (self.real, self.imag)]
+        p.emit(correlate.i, p.wire(Cat, *filters, Timed(forward.o.payload.word.as_value())))
+        m.d.comb += [
+            forward.i.valid.eq(self.i.valid),
+            forward.i.payload.word.eq(self.i.payload),
+            inverse.i.valid.eq(correlate.o.valid),
+            inverse.i.payload.inverse.eq(1),
+            *(inverse.i.payload.word[k].eq(correlate.o.payload[k]) for k in range(2)),
+            self.o.valid.eq(inverse.o.valid),
+            self.o.payload.eq(inverse.o.payload.word[0]),
+        ]
+        return m
+
+
+def run_correlation(config, **parameters):
+    block = Correlation(config)
+    parameters.update(config=asdict(config), latency=block.latency)
+    run_bench(block, "correlation", parameters)
+
+
+def test_the_fft_correlation_is_close_to_float():
+    """Rounding leaves about 1.1 units r.m.s. here and 1.4 by default. Bounds are seven times that."""
+    run_correlation(TINY, bound=8)
+
+
+@pytest.mark.slow
+def test_the_default_fft_correlation_is_close_to_float_on_real_features(real):
+    run_correlation(CoreConfig(), bound=10, real=real[0]["spectra"])
+
+
+class GivenFeatures(CoreModel):
+    def _features(self, lattice, control):
+        return super()._features(lattice, control)[0], self.features
+
+
+def run_filter(config, features, **options):
+    rng, model, block = np.random.default_rng(1), GivenFeatures(config), Filter(config)
+    given = random_coefficients(rng, config)
+    model.load(given)
+    frame, steps = Frame.of(np.zeros((8, 8, 16), np.uint16)), []
+    for index, model.features in enumerate(features):
+        lattice, control = random_step(rng, config, frame, restart=index < 2)
+        found = model.step(lattice, control)
+        readings = {name: getattr(found, name) for name in READINGS}
+        readings["saturated"] = any(c.count for n, c in model.clamps.items() if n != "features")
+        settings = {name: getattr(control, name) for name in ("rate", "pull", "restart")}
+        steps.append({"settings": settings, "features": model.features, "readings": readings})
+    parameters = {
+        "anchor": given.anchor,
+        "tables": {"emphasis": given.emphasis, **{name: given.maps[name] for name in TABLES}},
+        "learning_cycles": block.learning_cycles,
+        "latency": block.latency,
+        "steps": steps,
+    }
+    run_bench(block, "filter", parameters, **options)
+    return [step["readings"]["saturated"] for step in steps]
+
+
+def every_kind_of_features(config):
+    """Three of noise, then full scale, flat and an impulse."""
+    rng, limit = np.random.default_rng(2), 1 << (config.word_bits - 1)
+    shape = (2, config.pairs, config.grid, config.grid)
+    impulse = np.zeros(shape, np.int64)
+    impulse[:, :, 2, 1] = limit // 16
+    noise = rng.integers(-limit >> 6, limit >> 6, (3, *shape))
+    return [*noise, rng.choice([-limit, limit - 1], shape), np.full(shape, limit >> 7), impulse]
+
+
+def test_tiny_filter():
+    saturated = run_filter(TINY, every_kind_of_features(TINY))
+    assert saturated[2:4] == [False, True]
+    assert not saturated[-1]
+
+
+@pytest.mark.slow
+def test_filter_with_short_words():
+    run_filter(SHORT, every_kind_of_features(SHORT), tests="back_to_back")
+
+
+@pytest.mark.slow
+def test_default_filter_on_real_features(real):
+    run_filter(CoreConfig(), [stages["features"] for stages in real], tests="back_to_back")
+
+
+def test_learning_hides_under_the_fetch_and_the_search_is_short():
+    block = Filter(CoreConfig())
+    assert block.learning_cycles < 30_000
+    assert block.latency <= 12_800
