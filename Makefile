@@ -1,0 +1,64 @@
+# Each target sets up what it needs: the virtual environment, and the system's simulators.
+PYTHON ?= python3
+VENV ?= .venv
+BIN = $(VENV)/bin
+READY = $(VENV)/.ready
+PEER = .venv-peer
+DEEP = .venv-deep
+BOARDS = pynq-z2 zcu104
+PYTEST = $(BIN)/python -m pytest -q
+# Tests run side by side, so each keeps to one thread.
+export OMP_NUM_THREADS = 1
+export OPENBLAS_NUM_THREADS = 1
+
+.PHONY: demo test setup system lint bench wave slow deep soak faults sweep synth release-check
+
+demo: setup
+	$(BIN)/bandtrack demo
+
+test: setup
+	$(PYTEST) -n 2
+
+setup: $(READY)
+
+system:
+	@.ci/system-packages
+
+$(READY): pyproject.toml | system
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install --quiet --editable '.[dev]'
+	@touch $@
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# CSRT is in opencv-contrib, which cannot share an environment with plain OpenCV.
+$(PEER)/.ready:
+	$(PYTHON) -m venv $(PEER)
+	$(PEER)/bin/pip install --quiet 'opencv-contrib-python-headless==4.10.0.84'
+	@touch $@
+
+bench: setup $(PEER)/.ready
+	$(BIN)/python -m benchmarks --peer $(PEER)/bin/python $(SECTIONS)
+
+wave: setup
+	WAVEFORMS=build/waves $(PYTEST) tests/hw -k '$(BLOCK)'
+
+slow: setup
+	$(PYTEST) -n 2 -m slow
+
+$(DEEP)/.ready: pyproject.toml
+	$(PYTHON) -m venv $(DEEP)
+	$(DEEP)/bin/pip install --quiet --editable '.[deep]' pytest
+	@touch $@
+
+deep: $(DEEP)/.ready
+	$(DEEP)/bin/python -m pytest -q -m slow tests/reference/trackers/amft/test_resnet.py
+
+synth: setup
+	for board in $(BOARDS); do $(BIN)/bandtrack synth --board $$board --check || exit; done
+
+release-check: lint test slow deep soak faults synth
