@@ -1,0 +1,45 @@
+"""Orientation histograms against their model. Parameters: `patches`, and the block's `latency`."""
+
+from typing import Any
+
+import cocotb
+import numpy as np
+
+from bandtrack.arrays import Ints
+from bandtrack.fixed.features.orientation import orientation, plane_sums
+from bandtrack.layout import GRADIENT_CUES
+from bandtrack_sim.bench import Bench, parameters
+from bandtrack_sim.cells import given, words
+
+
+def _expected(patch: Ints) -> list[Any]:
+    bins, planes = words(orientation(patch).reshape(GRADIENT_CUES, -1)), words(plane_sums(patch))
+    return [{"bins": b, "planes": p} for b, p in zip(bins, planes, strict=True)]
+
+
+@cocotb.test()
+@cocotb.parametrize(gaps=[0.0, 0.3])
+async def back_to_back_patches(dut: Any, gaps: float) -> None:
+    bench = await Bench.start(dut)
+    source, sink = bench.source("i", gaps), bench.sink("o")
+    patches = given("patches")[: 2 if gaps else None]
+    source.send(words(np.stack(list(patches), axis=1)))
+    for patch in patches:
+        expected = _expected(patch)
+        assert await sink.receive(len(expected)) == expected
+    await bench.finish()
+    assert sink.cycles[-1] - source.cycles[-1] == parameters()["latency"]
+
+
+@cocotb.test()
+async def reset_mid_patch(dut: Any) -> None:
+    bench = await Bench.start(dut)
+    source, sink = bench.source("i"), bench.sink("o")
+    first, second = given("patches")[:2]
+    source.send(words(first))
+    await sink.receive(3)
+    await bench.reset()
+    source.send(words(second))
+    expected = _expected(second)
+    assert await sink.receive(len(expected)) == expected
+    await bench.finish()
