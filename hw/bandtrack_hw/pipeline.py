@@ -115,3 +115,8 @@ class Pipeline:
         register = Signal(value.shape(), name="stage", reset_less=not reset)
         self._m.d.sync += register.eq(value)
         return register
+
+
+def delay(m: Module, value: Value, cycles: int = 1) -> Value:
+    """`value` as it was `cycles` clocks ago, or zero after a reset, where ages are not tracked."""
+    return Pipeline(m).at(Timed(value), cycles, flag=True)

@@ -116,7 +116,7 @@ def run_correlation(config, **parameters):
 
 
 def test_the_fft_correlation_is_close_to_float():
-    """Rounding leaves about 1.1 units r.m.s. here and 1.4 by default. Bounds are seven times that."""
+    """The bounds are some seven times the r.m.s. error that the roundings should leave."""
     run_correlation(TINY, bound=8)
 
 

@@ -6,9 +6,9 @@ from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from bandtrack.fixed.statistics import LEVEL_BITS, MAX_SIDE, MEAN_BITS, SAMPLE_BITS
+from bandtrack_hw.pipeline import delay
 from bandtrack_hw.statistics.entropy import Entropy
 from bandtrack_hw.statistics.neighbourhood import MIN_ROW_CYCLES, Neighbourhood, setup_layout
-from bandtrack_hw.statistics.stages import delay
 
 BIN_LATENCY = 2  # clocks from a cross to its bin
 SCAN_LATENCY = 6  # clocks from a sample to the cross that it completes

@@ -6,7 +6,7 @@ from amaranth.lib.wiring import In, Out
 
 from bandtrack.band_sums import LOG_BITS
 from bandtrack.fixed.statistics import LOG_STEPS, TABLE_BITS
-from bandtrack_hw.statistics.stages import delay
+from bandtrack_hw.pipeline import delay
 
 # A count is written back this many clocks after it is read.
 IN_FLIGHT = 3
