@@ -1,11 +1,13 @@
 // The Verilated core, with an AXI4-Lite master on its registers and a memory on its read port.
 // The clock loop is here so that Python pays for one call per access, not per cycle.
 
+#include <algorithm>
 #include <cstdint>
 #include <cstring>
 #include <deque>
 #include <map>
 #include <random>
+#include <vector>
 
 #include "Vtop.h"
 #include "verilated.h"
@@ -53,12 +55,23 @@ VerilatedContext* on_one_thread(VerilatedContext* context) {
     return context;
 }
 
+// A build with taps (see probe.py) logs them on each clock on which one is valid. For any other
+// build the second overload is chosen, and costs nothing.
+template <class Top>
+auto log_taps(const Top& top, std::vector<uint8_t>& log) -> decltype(void(top.taps_any)) {
+    const auto* bytes = reinterpret_cast<const uint8_t*>(&top.taps_record);
+    if (top.taps_any) log.insert(log.end(), bytes, bytes + sizeof(top.taps_record));
+}
+template <class... Others>
+void log_taps(const Others&...) {}
+
 class Simulator {
 public:
     Simulator(State* state, uint32_t seed) : state_(*state), random_(seed) { reset(); }
     ~Simulator() { top_.final(); }
 
     std::map<uint64_t, Region> regions;
+    std::vector<uint8_t> taps;
 
     void reset() {
         top_.aresetn = 0;
@@ -115,6 +128,7 @@ public:
                               top_.s_axi_rvalid != 0,
                               top_.s_axi_rdata,
                               top_.s_axi_bresp};
+        log_taps(top_, taps);
         const bool beat_taken = top_.m_axi_rvalid && top_.m_axi_rready;
         if (top_.m_axi_arvalid && top_.m_axi_arready)
             bursts_.push_back({state_.cycles + latency(), top_.m_axi_araddr, top_.m_axi_arlen + 1u});
@@ -192,6 +206,11 @@ EXPORT int64_t sim_poll(void* self, uint32_t offset, uint32_t mask, uint64_t cyc
 }
 EXPORT void sim_run(void* self, uint64_t cycles) {
     while (cycles--) SELF->tick();
+}
+EXPORT uint64_t sim_tapped_size(void* self) { return SELF->taps.size(); }
+EXPORT void sim_take_tapped(void* self, uint8_t* into) {
+    std::copy(SELF->taps.begin(), SELF->taps.end(), into);
+    SELF->taps.clear();
 }
 EXPORT void sim_map(void* self, uint64_t address, const uint8_t* bytes, uint64_t size) {
     SELF->regions[address] = {bytes, size};

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
+from bandtrack.arrays import Array
 from bandtrack.errors import BandtrackError
 
 _PAGE = 4096
@@ -27,6 +28,8 @@ _SIGNATURES = {
     "sim_write": (c_int64, c_void_p, c_uint32, c_uint32),
     "sim_poll": (c_int64, c_void_p, c_uint32, c_uint32, c_uint64),
     "sim_run": (None, c_void_p, c_uint64),
+    "sim_tapped_size": (c_uint64, c_void_p),
+    "sim_take_tapped": (None, c_void_p, c_void_p),
     "sim_map": (None, c_void_p, c_uint64, c_void_p, c_uint64),
     "sim_unmap": (None, c_void_p, c_uint64),
 }
@@ -134,6 +137,12 @@ class SimulatedBus:
     def reset(self) -> None:
         """Pull the reset line of the core and the bus, as loading a bitstream does."""
         self._library.sim_reset(self._open_handle())
+
+    def take_tapped(self) -> Array:
+        """The bytes that a build with taps has logged since the last call."""
+        log = np.empty(self._library.sim_tapped_size(self._open_handle()), np.uint8)
+        self._library.sim_take_tapped(self._handle, log.ctypes.data)
+        return log
 
     def allocate(self, size: int) -> SimulatedBuffer:
         # A page is left empty after each buffer, so that an overrun is seen.

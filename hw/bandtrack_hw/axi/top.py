@@ -6,7 +6,7 @@ from amaranth.lib import wiring
 from bandtrack_hw.verilog import to_verilog
 
 TOP = "bandtrack"
-_BUSES = {"control": "s_axi", "memory": "m_axi"}
+_BUSES = {"control": "s_axi", "memory": "m_axi", "taps": "taps"}  # taps: in simulation only
 _PARAMETERS = {
     "aclk": "ASSOCIATED_BUSIF s_axi:m_axi, ASSOCIATED_RESET aresetn",
     "aresetn": "POLARITY ACTIVE_LOW",
