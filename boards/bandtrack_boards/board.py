@@ -13,6 +13,7 @@ import tomli
 from bandtrack.errors import InputError
 
 if TYPE_CHECKING:
+    from bandtrack.config_file import ConfigSource
     from bandtrack.fixed.config import CoreConfig
 
 _HOME = Path(__file__).parent
@@ -69,10 +70,15 @@ class Board:
         return CoreConfig(**self.core_table)
 
 
-def load_board(name: str = DEFAULT_BOARD) -> Board:
+def load_board(name: str = DEFAULT_BOARD, config: ConfigSource = None) -> Board:
+    """The board, with `config` laid over its own configuration of the core."""
     if name.lower() not in BOARDS:
         raise InputError(f"unknown board {name!r}: choose from {', '.join(BOARDS)}")
     name = name.lower()
     table = tomli.loads((_HOME / name / "board.toml").read_text())
     capacity, core = Resources(**table.pop("capacity")), table.pop("core")
+    if config is not None:
+        from bandtrack.config_file import read_changes
+
+        core |= read_changes(config)
     return Board(name=name, capacity=capacity, core_table=core, **table)

@@ -124,6 +124,6 @@ def test_synth_reports_each_block_and_the_whole(capsys):
 
 @pytest.mark.slow
 def test_synth_can_fail_on_a_missed_target(capsys, monkeypatch):
-    monkeypatch.setattr(hardware, "load_board", lambda name: replace(BOARD, clock_mhz=900))
+    monkeypatch.setattr(hardware, "load_board", lambda *_: replace(BOARD, clock_mhz=900))
     arguments = "synth", "--block", "registers", "--no-route", "--check"
     assert "ns of cell delay, over 0.56" in error_of(capsys, *arguments)

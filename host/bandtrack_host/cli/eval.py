@@ -28,9 +28,10 @@ from bandtrack_host.cli.evaluating import Evaluation, listed, with_dataset
     multiple=True,
     callback=listed,
     metavar="NAMES",
-    help="Any of float, fixed and fpga.  [default: float; fpga on a board]",
+    help="Any of float, fixed and fpga.  [default: float; fixed with --config; fpga on a board]",
 )
 @options.board_option
+@options.config_option
 @options.bands_option
 @options.select_frames_option
 @options.set_option
@@ -39,6 +40,7 @@ def command(
     trackers: tuple[str, ...],
     backends: tuple[str, ...],
     board: str,
+    config: dict[str, int] | None,
     bands: Any,
     select_frames: int | None,
     settings: dict[str, Any],
@@ -70,7 +72,7 @@ def command(
             )
         names = []
     with redirect_stdout(sys.stderr):  # a user's module may print as it loads
-        contenders, notes = choose(names, [name.lower() for name in backends], board, own)
+        contenders, notes = choose(names, [name.lower() for name in backends], board, own, config)
     evaluation.note(*notes)
     if not contenders and not evaluation.others:
         raise InputError("there is nothing to evaluate: give --tracker or --others")

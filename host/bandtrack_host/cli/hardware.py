@@ -19,9 +19,9 @@ out_option = click.option(
 block_option = click.option("--block", metavar="NAME", help="One block alone, not the core.")
 
 
-def load_design(command: str, name: str) -> tuple[Board, Design]:
+def load_design(command: str, name: str, config: dict[str, int] | None) -> tuple[Board, Design]:
     from bandtrack_boards.design import tracker_design
 
     require_amaranth(f"`bandtrack {command}`")
-    board = load_board(name)
+    board = load_board(name, config)
     return board, tracker_design(board)

@@ -72,6 +72,14 @@ def _parse_settings(
     return settings
 
 
+def _read_config(ctx: click.Context, parameter: click.Parameter, path: Path | None) -> Any:
+    if path is None:
+        return None
+    from bandtrack.config_file import read_changes
+
+    return read_changes(path)
+
+
 def _one_of(names: Any) -> click.Choice[str]:
     return click.Choice(list(names), case_sensitive=False)
 
@@ -106,7 +114,9 @@ tracker_option = click.option(
     "--tracker", type=_one_of(TRACKERS), default="fast", show_default=True, help="The tracker."
 )
 backend_option = click.option(
-    "--backend", type=_one_of(BACKENDS), help="Where it runs.  [default: float; fpga on a board]"
+    "--backend",
+    type=_one_of(BACKENDS),
+    help="Where it runs.  [default: float; fixed with --config; fpga on a board]",
 )
 board_option = click.option(
     "--board",
@@ -114,6 +124,13 @@ board_option = click.option(
     default=DEFAULT_BOARD,
     show_default=True,
     help="The board, whose core the fixed backend models too.",
+)
+config_option = click.option(
+    "--config",
+    type=PATH,
+    metavar="FILE",
+    callback=_read_config,
+    help="The core's sizes and word lengths, in TOML.  [default: the board's]",
 )
 bands_option = click.option(
     "--bands",
@@ -181,8 +198,11 @@ def with_tracker(command: Command) -> Command:
         given = {name: values.pop(name) for name in ("bands", "select_frames")}
         given[truth_bands.OPTION] = values.pop("leak") or None
         options = settings | {name: value for name, value in given.items() if value is not None}
-        choice = TrackerChoice(tracker, backend or default_backend(tracker), board, options)
+        config = values.pop("config")
+        backend = backend or default_backend(tracker, config is not None)
+        choice = TrackerChoice(tracker, backend, board, options, config or {})
         return command(choice=choice, **values)
 
     selection = (bands_option, select_frames_option, bands_from_truth_option)
-    return _stack(wrapper, tracker_option, backend_option, board_option, *selection, set_option)
+    core = (backend_option, board_option, config_option)
+    return _stack(wrapper, tracker_option, *core, *selection, set_option)

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 @click.command("synth")
 @options.board_option
+@options.config_option
 @hardware.block_option
 @click.option("--no-route", is_flag=True, help="Skip placing and routing, the slowest part.")
 @click.option("--check", is_flag=True, help="Fail if a target is missed.")
@@ -26,10 +27,16 @@ if TYPE_CHECKING:
 )
 @options.json_option
 def command(
-    board: str, block: str | None, no_route: bool, check: bool, jobs: int, as_json: bool
+    board: str,
+    config: dict[str, int] | None,
+    block: str | None,
+    no_route: bool,
+    check: bool,
+    jobs: int,
+    as_json: bool,
 ) -> None:
     """Estimate the resources and timing of the core and of each block, against the board."""
-    target, design = hardware.load_design("synth", board)
+    target, design = hardware.load_design("synth", board, config)
     from bandtrack_boards.report import WHOLE, measure, missed_targets
 
     if block is None:

@@ -139,10 +139,11 @@ def _summary(sequence: Sequence, run: Run, protocol: str) -> dict[str, Any]:
 def _print(
     choice: TrackerChoice, summary: dict[str, Any], out: Path | None, video: Path | None
 ) -> None:
+    given = {**choice.changes, **choice.options}
     facts = {
         "sequence": f"{summary['sequence']}, {summary['frames']} frames",
         "tracker": ", ".join(
-            [choice.tracker, choice.backend, *(f"{k}={v}" for k, v in choice.options.items())]
+            [choice.tracker, choice.backend, *(f"{k}={v}" for k, v in given.items())]
         ),
         "device": summary.get("device"),
         "bands": ", ".join(map(str, summary["bands"])),

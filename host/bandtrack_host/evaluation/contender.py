@@ -13,7 +13,7 @@ from typing import Any
 from bandtrack.catalogue import BACKENDS, TRACKERS, check_pair
 from bandtrack.errors import InputError
 from bandtrack_host import truth_bands
-from bandtrack_host.choice import TrackerChoice, default_backend
+from bandtrack_host.choice import TrackerChoice, configurable, default_backend
 from bandtrack_host.evaluation.dataset import Reading
 from bandtrack_host.evaluation.own_tracker import OwnChoice
 
@@ -41,7 +41,7 @@ class Contender:
         words = [choice.tracker]
         if choice.backend != "float":
             words += [choice.backend, choice.board]
-        for name, value in sorted(choice.options.items()):
+        for name, value in sorted({**choice.changes, **choice.options}.items()):
             if name != truth_bands.OPTION:
                 words.append(
                     f"{name}={','.join(map(str, value)) if isinstance(value, list) else value}"
@@ -83,7 +83,11 @@ class Contender:
 
 
 def choose(
-    trackers: Sequence[str], backends: Sequence[str], board: str, options: Mapping[str, Any]
+    trackers: Sequence[str],
+    backends: Sequence[str],
+    board: str,
+    options: Mapping[str, Any],
+    config: Mapping[str, int] | None = None,
 ) -> tuple[list[Contender], list[str]]:
     """Each tracker on each backend that it has, and notes on the pairs that do not exist."""
     contenders, notes = [], []
@@ -96,13 +100,16 @@ def choose(
                 f"unknown tracker {name!r}: choose from {', '.join(TRACKERS)}, "
                 "or give your own as module:factory"
             )
-        wanted = list(dict.fromkeys(backends)) or [default_backend(name)]
+        wanted = list(dict.fromkeys(backends)) or [default_backend(name, config is not None)]
         usable = [backend for backend in wanted if backend in TRACKERS[name].backends]
         for backend in wanted:
             if not usable or backend not in BACKENDS:
                 check_pair(name, backend)
         notes += [f"{name} has no {backend} backend" for backend in wanted if backend not in usable]
-        contenders += [Contender(TrackerChoice(name, one, board, options)) for one in usable]
+        own = config or {} if configurable(name) else {}
+        contenders += [Contender(TrackerChoice(name, one, board, options, own)) for one in usable]
+    if config and not any(contender.choice.config for contender in contenders):
+        raise InputError("none of these trackers has a fixed-point form, so none takes --config")
     for contender in contenders:
         _check_options(contender.choice)
     return contenders, notes

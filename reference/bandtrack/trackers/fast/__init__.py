@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from bandtrack.config_file import ConfigSource, read_changes
 from bandtrack.fixed.config import CoreConfig
 from bandtrack.fixed.core import CoreModel
 from bandtrack.fixed.engine import FixedEngine
@@ -9,9 +10,9 @@ from bandtrack.trackers.fast.tracker import FastTracker, fixed_measure
 
 
 def create(
-    name: str, backend: str, config: CoreConfig | None = None, **options: Any
+    name: str, backend: str, config: ConfigSource = None, **options: Any
 ) -> FastTracker:
-    config = config or CoreConfig()
+    config = CoreConfig(**read_changes(config))
     if backend == "fixed":
         engine = FixedEngine(CoreModel(config), config)
         return FastTracker(engine, measure=fixed_measure(config), **options)

@@ -1,0 +1,1 @@
+"""Float against fixed point against RTL, stage by stage and end to end."""

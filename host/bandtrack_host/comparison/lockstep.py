@@ -1,0 +1,42 @@
+"""The float and the fixed engine, given the same commands."""
+
+from bandtrack.core import FloatEngine
+from bandtrack.engine import Command, Measurement, Setup
+from bandtrack.fixed.core import CoreModel
+from bandtrack.fixed.engine import Core, FixedEngine
+from bandtrack.frame import Frame
+from bandtrack_host.comparison.errors import StageError
+from bandtrack_host.comparison.words import STAGES, measured, to_words
+
+
+class Lockstep(FixedEngine):
+    """A fixed engine that a float one shadows, so that both see the same windows.
+
+    Each keeps its own model, so a stage's error takes in that of the stages and frames before.
+    `core` is `model`, or something that steps it. `errors` gathers until it is cleared.
+    """
+
+    def __init__(self, model: CoreModel, core: Core) -> None:
+        super().__init__(core, model.config)
+        self.errors: dict[str, StageError] = {}
+        self._model = model
+        self._float = FloatEngine(self.grid, self.channels)
+
+    def load(self, setup: Setup) -> None:
+        super().load(setup)
+        self._float.load(setup)
+
+    def start(self, lattice: Frame, command: Command) -> None:
+        super().start(lattice, command)
+        self._float.start(lattice, command)
+        self._counts = not command.restart  # a restart trains on whatever the last track left
+
+    def finish(self) -> Measurement:
+        found, model = super().finish(), self._model
+        exact = {**self._float.stages, **measured(self._float.finish())}
+        words = {**model.stages, **measured(model.finish())}
+        for stage in STAGES if self._counts else ():
+            clamped = model.clamps[stage].count
+            error = StageError.of(words[stage], to_words(stage, exact[stage], self.config), clamped)
+            self.errors[stage] = self.errors.get(stage, StageError()) + error
+        return found
