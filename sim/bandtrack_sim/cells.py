@@ -1,4 +1,4 @@
-"""What the benches of the feature stages share: their parameters, and orders of words."""
+"""What the benches of the feature stages share: their parameters, tables and pace."""
 
 from typing import Any
 
@@ -6,9 +6,8 @@ import numpy as np
 
 from bandtrack.arrays import Ints
 from bandtrack.fixed.config import CoreConfig
+from bandtrack_firmware.registers import PROJECTION_PITCH
 from bandtrack_sim.bench import Bench, Source, parameters
-
-_TABLE_ROW = 32  # places for each channel in the projection's table
 
 
 def config() -> CoreConfig:
@@ -19,14 +18,8 @@ def given(name: str) -> Ints:
     return np.array(parameters()[name], np.int64)
 
 
-def words(maps: Ints) -> list[list[int]]:
-    """A stream's payloads for a stack of maps: one for each place, in row-major order."""
-    listed: list[list[int]] = maps.reshape(len(maps), -1).T.tolist()
-    return listed
-
-
 async def load_output_tables(bench: Bench, projection: Ints) -> None:
-    padding = (0, 0), (0, _TABLE_ROW - projection.shape[1])
+    padding = (0, 0), (0, PROJECTION_PITCH - projection.shape[1])
     # The unused places must not reach any weight.
     await bench.load("projection", np.pad(projection, padding, constant_values=-1).ravel())
     await bench.load("window", given("window").ravel())

@@ -17,8 +17,8 @@ _MARGIN = 8
 
 
 def words(maps: Ints) -> list[Any]:
-    """The payloads of a complex array, in order."""
-    payloads: list[Any] = maps.reshape(2, -1).T.tolist()
+    """A stream's payloads for a stack of maps, such as a complex array: one for each place."""
+    payloads: list[Any] = maps.reshape(len(maps), -1).T.tolist()
     return payloads
 
 

@@ -7,7 +7,8 @@ from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
 from bandtrack.fixed.program import COUNT, SHARE, TAPER
-from bandtrack_hw.features.flow import counter, flow, store
+from bandtrack_hw.datapath import Flow
+from bandtrack_hw.features.cells import counter, store
 from bandtrack_hw.pipeline import Pipeline, Timed
 from bandtrack_hw.taps import tap
 
@@ -38,7 +39,7 @@ class Histograms(wiring.Component):
                 "rate": In(TAPER.width),
                 "fade": In(1),
                 "faded": Out(1),
-                "votes": In(flow(vote)),
+                "votes": In(Flow(vote)),
             }
         )
 

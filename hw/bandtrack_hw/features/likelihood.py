@@ -10,7 +10,8 @@ from amaranth.lib.wiring import In, Out
 from bandtrack.fixed.config import CoreConfig
 from bandtrack.fixed.program import COUNT, CUE, LIKELIHOOD, MAPS, SHIFT, TAPER
 from bandtrack.layout import CHROMA_OFFSET, CHROMA_SHIFT, COLOUR_BITS, COLOURS_PER_CELL
-from bandtrack_hw.features.flow import PIXEL, counter, flow, raster, store
+from bandtrack_hw.datapath import Flow
+from bandtrack_hw.features.cells import PIXEL, counter, raster, store
 from bandtrack_hw.features.histograms import Histograms
 from bandtrack_hw.pipeline import Pipeline, Timed
 from bandtrack_hw.tables import TableSignature, shape, table
@@ -43,7 +44,7 @@ class Likelihood(wiring.Component):
     def __init__(self, config: CoreConfig) -> None:
         self._config = config
         self._side = config.grid * COLOURS_PER_CELL
-        members = {"start": In(1), "i": In(flow(PIXEL)), "o": Out(flow(CUE.width)), "done": Out(1)}
+        members = {"start": In(1), "i": In(Flow(PIXEL)), "o": Out(Flow(CUE.width)), "done": Out(1)}
         super().__init__({**members, **learning_members(config)})
 
     @staticmethod

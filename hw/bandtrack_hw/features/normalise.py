@@ -11,7 +11,8 @@ from bandtrack.fixed.config import CoreConfig
 from bandtrack.fixed.features.normalise import BLUR_BITS
 from bandtrack.fixed.program import CUE, FLOOR
 from bandtrack.layout import BINS, FIELDS, GRADIENT_CUES
-from bandtrack_hw.features.flow import QUEUE_LATENCY, counter, flow, queue, store
+from bandtrack_hw.datapath import Flow
+from bandtrack_hw.features.cells import QUEUE_LATENCY, counter, queue, store
 from bandtrack_hw.features.orientation import BIN_BITS, HISTOGRAMS
 from bandtrack_hw.pipeline import Pipeline, Timed
 
@@ -39,8 +40,8 @@ class Normalise(wiring.Component):
         self._grid = config.grid
         super().__init__(
             {
-                "i": In(flow(HISTOGRAMS)),
-                "o": Out(flow(SHARES)),
+                "i": In(Flow(HISTOGRAMS)),
+                "o": Out(Flow(SHARES)),
                 "floor": In(FLOOR.width),
                 "clip": In(CUE.width),
             }

@@ -9,7 +9,8 @@ from amaranth.lib.wiring import In, Out
 from bandtrack.fixed.config import CoreConfig
 from bandtrack.fixed.features.projection import PLANE_SUM_BITS
 from bandtrack.layout import BINS, CELL, GRADIENT_CUES, PLANES, patch_side
-from bandtrack_hw.features.flow import PIXEL, flow, raster, store
+from bandtrack_hw.datapath import Flow
+from bandtrack_hw.features.cells import PIXEL, raster, store
 from bandtrack_hw.pipeline import Pipeline, Timed
 
 BIN_BITS = PLANE_SUM_BITS + 1  # diagonals count 3/2; a field's four bins together fit too
@@ -34,7 +35,7 @@ class Orientation(wiring.Component):
 
     def __init__(self, config: CoreConfig) -> None:
         self._grid = config.grid
-        super().__init__({"i": In(flow(PIXEL)), "o": Out(flow(CELL_SUMS))})
+        super().__init__({"i": In(Flow(PIXEL)), "o": Out(Flow(CELL_SUMS))})
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()

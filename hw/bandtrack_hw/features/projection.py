@@ -11,7 +11,8 @@ from amaranth.lib.wiring import In, Out
 from bandtrack.fixed.config import CoreConfig
 from bandtrack.fixed.program import CUE, MAPS, PROJECTION, TAPER
 from bandtrack.layout import CUES, GRADIENT_CUES
-from bandtrack_hw.features.flow import counter, flow, store
+from bandtrack_hw.datapath import Flow
+from bandtrack_hw.features.cells import counter, store
 from bandtrack_hw.pipeline import Pipeline, Timed
 from bandtrack_hw.tables import TableSignature, table
 from bandtrack_hw.taps import tap
@@ -44,7 +45,7 @@ class Projection(wiring.Component):
 
     def __init__(self, config: CoreConfig) -> None:
         self._config = config
-        super().__init__({"start": In(1), "i": In(flow(CELL_CUES)), **output_members(config)})
+        super().__init__({"start": In(1), "i": In(Flow(CELL_CUES)), **output_members(config)})
 
     @staticmethod
     def latency(config: CoreConfig) -> int:

@@ -14,7 +14,8 @@ from bandtrack.fixed.features import likelihood, projection
 from bandtrack.fixed.features.normalise import normalise
 from bandtrack.fixed.features.orientation import orientation, plane_sums
 from bandtrack_sim.bench import Bench, parameters
-from bandtrack_sim.cells import config, given, load_output_tables, load_shares, words
+from bandtrack_sim.cells import config, given, load_output_tables, load_shares
+from bandtrack_sim.flows import words
 
 
 class _Rig:

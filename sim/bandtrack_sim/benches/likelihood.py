@@ -11,7 +11,8 @@ import numpy as np
 
 from bandtrack.fixed.features.likelihood import colours, learn, likelihood
 from bandtrack_sim.bench import Bench, parameters
-from bandtrack_sim.cells import config, given, load_shares, words
+from bandtrack_sim.cells import config, given, load_shares
+from bandtrack_sim.flows import words
 
 
 async def _run(bench: Bench, steps: list[Any], gaps: float) -> None:

@@ -1,6 +1,7 @@
-"""Normalisation against its model.
+"""Normalisation against its model, and against float.
 
-Parameters: the block's `latency`, and `cases`, each with `histograms`, `floor` and `clip`.
+Parameters: the block's `latency`, and `cases`, each with `histograms`, `floor`, `clip` and
+`reference`, which is the shares in float, in the block's units.
 """
 
 from typing import Any
@@ -11,7 +12,8 @@ import numpy as np
 from bandtrack.fixed.features.normalise import normalise
 from bandtrack.layout import GRADIENT_CUES
 from bandtrack_sim.bench import Bench, Sink, Source, parameters
-from bandtrack_sim.cells import send_paced, words
+from bandtrack_sim.cells import send_paced
+from bandtrack_sim.flows import words
 
 
 async def _send(bench: Bench, source: Source, case: Any, rows: int | None = None) -> None:
@@ -24,7 +26,12 @@ async def _send(bench: Bench, source: Source, case: Any, rows: int | None = None
 async def _check(bench: Bench, source: Source, sink: Sink, case: Any) -> None:
     await _send(bench, source, case)
     expected = words(normalise(np.array(case["histograms"]), case["floor"], case["clip"]))
-    assert await sink.receive(len(expected)) == expected
+    found = await sink.receive(len(expected))
+    assert found == expected
+    error = np.transpose(found) - case["reference"]
+    assert error.min() > -1.001 and error.max() < 0.001, (
+        "shares are not the float ones, rounded down"
+    )
 
 
 @cocotb.test()

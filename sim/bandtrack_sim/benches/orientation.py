@@ -1,4 +1,8 @@
-"""Orientation histograms against their model. Parameters: `patches`, and the block's `latency`."""
+"""Orientation histograms against their model, and against float.
+
+Parameters: `patches`, the block's `latency`, and `reference`: each patch's histograms in float, in
+the block's units, which it must meet within `tolerance`.
+"""
 
 from typing import Any
 
@@ -9,7 +13,8 @@ from bandtrack.arrays import Ints
 from bandtrack.fixed.features.orientation import orientation, plane_sums
 from bandtrack.layout import GRADIENT_CUES
 from bandtrack_sim.bench import Bench, parameters
-from bandtrack_sim.cells import given, words
+from bandtrack_sim.cells import given
+from bandtrack_sim.flows import words
 
 
 def _expected(patch: Ints) -> list[Any]:
@@ -24,9 +29,12 @@ async def back_to_back_patches(dut: Any, gaps: float) -> None:
     source, sink = bench.source("i", gaps), bench.sink("o")
     patches = given("patches")[: 2 if gaps else None]
     source.send(words(np.stack(list(patches), axis=1)))
-    for patch in patches:
+    for patch, reference in zip(patches, parameters()["reference"], strict=False):
         expected = _expected(patch)
-        assert await sink.receive(len(expected)) == expected
+        found = await sink.receive(len(expected))
+        assert found == expected
+        error = np.transpose([cell["bins"] for cell in found]) - reference
+        assert (abs(error) <= np.array(parameters()["tolerance"])[:, None]).all()
     await bench.finish()
     assert sink.cycles[-1] - source.cycles[-1] == parameters()["latency"]
 

@@ -15,6 +15,7 @@ from bandtrack_hw.features.normalise import Normalise
 from bandtrack_hw.features.orientation import Orientation
 from bandtrack_hw.features.projection import Projection
 from bandtrack_sim.runner import run_bench
+from tests.float_forms import ORIENTATION_BOUNDS, float_orientation, float_shares
 from tests.stimuli import random_coefficients
 
 
@@ -61,8 +62,9 @@ def run_features(rng, config, pictures, strength=0.1, **options):
 
 
 def test_orientation(rng):
-    block = Orientation(TINY)
-    run_bench(block, "orientation", {"patches": patches(rng, TINY), "latency": block.latency})
+    block, stimuli = Orientation(TINY), patches(rng, TINY)
+    exact = {"reference": list(map(float_orientation, stimuli)), "tolerance": ORIENTATION_BOUNDS}
+    run_bench(block, "orientation", {"patches": stimuli, "latency": block.latency, **exact})
 
 
 def test_normalise(rng):
@@ -71,8 +73,8 @@ def test_normalise(rng):
     lone[:, 1, 3, 3] = lone[:, 2, 0, 7] = 8191
     stimuli = [(noise, 900, 1023), (soft, 5, 300), (stripes, 2**18 - 1, 1023), (lone, 1, 1023)]
     cases = [
-        {"histograms": histograms, "floor": floor, "clip": clip}
-        for histograms, floor, clip in [*stimuli, (impulse + flat, 700, 1000)]
+        {"histograms": h, "floor": floor, "clip": clip, "reference": float_shares(h, floor, clip)}
+        for h, floor, clip in [*stimuli, (impulse + flat, 700, 1000)]
     ]
     block = Normalise(TINY)
     run_bench(block, "normalise", {"cases": cases, "latency": block.latency})

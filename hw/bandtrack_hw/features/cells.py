@@ -1,9 +1,7 @@
-"""Streams that never stall. The patch's own pace bounds that of every stage after it."""
-
-from typing import Any
+"""What the feature stages share. None of them stalls: the patch's pace bounds them all."""
 
 from amaranth import Module, Signal, Value
-from amaranth.lib import data, wiring
+from amaranth.lib import data
 from amaranth.lib.memory import Memory
 
 from bandtrack.layout import LEVELS, PLANES, patch_side
@@ -11,11 +9,6 @@ from bandtrack_hw.pipeline import Pipeline, Timed
 
 PIXEL = data.ArrayLayout(range(LEVELS), PLANES)
 QUEUE_LATENCY = 3
-
-
-def flow(shape: Any) -> wiring.Signature:
-    """A stream without `ready`."""
-    return wiring.Signature({"payload": wiring.Out(shape), "valid": wiring.Out(1)})
 
 
 def counter(m: Module, advance: Value, places: int) -> Signal:
