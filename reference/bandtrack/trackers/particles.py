@@ -1,26 +1,46 @@
-"""The steps of a particle filter that do not depend on what a particle stands for."""
+"""What particle filters share, whatever a particle stands for: options, weights, resampling."""
 
-import operator
+from typing import ClassVar
 
 import numpy as np
 
 from bandtrack.arrays import Floats, Ints
+from bandtrack.box import Box
 from bandtrack.errors import InputError
+from bandtrack.frame import Frame
+from bandtrack.selection import SELECT_FRAMES, Bands
+from bandtrack.sensor import Sensor
+from bandtrack.trackers.companion import Companion
 
 MAX_PARTICLES = 10_000
 
 
-def check_sampling(particles: int, seed: int) -> None:
-    """Refuse a count of particles or a seed that a user cannot have meant."""
-    try:
-        valid = 1 <= operator.index(particles) <= MAX_PARTICLES and operator.index(seed) >= 0
-    except TypeError:
-        valid = False
-    if not valid:
-        raise InputError(
-            f"particles is a whole number from 1 to {MAX_PARTICLES:,} and seed is one from 0, "
-            f"not {particles!r} and {seed!r}"
-        )
+class ParticleTracker(Companion):
+    """Has `_count` particles, and draws from `_random`, which each track seeds afresh."""
+
+    PARTICLES: ClassVar[int]
+
+    def __init__(
+        self,
+        sensor: Sensor | str | None = None,
+        bands: Bands = "paper",
+        select_frames: int = SELECT_FRAMES,
+        seed: int = 0,
+        particles: int | None = None,
+    ) -> None:
+        super().__init__(sensor, bands, select_frames)
+        count = self.PARTICLES if particles is None else particles
+        if not isinstance(count, int | np.integer) or not 1 <= count <= MAX_PARTICLES:
+            raise InputError(
+                f"particles is a whole number from 1 to {MAX_PARTICLES}, not {count!r}"
+            )
+        if not isinstance(seed, int | np.integer) or seed < 0:
+            raise InputError(f"the seed is a whole number from 0, not {seed!r}")
+        self._seed, self._count = int(seed), int(count)
+
+    def _start(self, frame: Frame, box: Box) -> None:
+        self._random = np.random.default_rng(self._seed)
+        super()._start(frame, box)
 
 
 def normalise(log_likelihoods: Floats) -> Floats:

@@ -4,7 +4,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from bandtrack.selection import Bands
+from bandtrack.selection import SELECT_FRAMES, Bands
 from bandtrack.sensor import Sensor
 from bandtrack.tracker import Tracker
 from bandtrack.trackers.amft.features import Feature, hog, names
@@ -22,7 +22,7 @@ def create(name: str, backend: str, **options: Any) -> Tracker:
 
 
 def _hand_crafted(
-    sensor: Sensor | str | None = None, bands: Bands = "paper", select_frames: int = 5
+    sensor: Sensor | str | None = None, bands: Bands = "paper", select_frames: int = SELECT_FRAMES
 ) -> Tracker:
     return AmftTracker(lambda: HAND_CRAFTED, sensor, bands, select_frames)
 
@@ -31,7 +31,7 @@ def _deep(
     others: tuple[Feature, ...],
     sensor: Sensor | str | None = None,
     bands: Bands = "paper",
-    select_frames: int = 5,
+    select_frames: int = SELECT_FRAMES,
     weights: str | Path = WEIGHTS,
 ) -> Tracker:
     # Imported late, because PyTorch is an extra.

@@ -44,7 +44,8 @@ def colour_names(planes: Floats) -> Floats:
     gain = MID_GREY * TABLE_LEVELS / max(float(np.abs(planes).mean()), 1e-6)
     red, green, blue = (planes * gain).clip(0, TABLE_LEVELS - 1).astype(np.intp)
     table = name_table().reshape(len(PROTOTYPES), -1)
-    return table.take((red * TABLE_LEVELS + green) * TABLE_LEVELS + blue, axis=1)
+    names: Floats = table.take((red * TABLE_LEVELS + green) * TABLE_LEVELS + blue, axis=1)
+    return names
 
 
 def intensity_bins(plane: Floats) -> Floats:

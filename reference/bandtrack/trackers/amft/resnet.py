@@ -1,5 +1,6 @@
 """ResNet-50 features, from weights that are loaded by name or from a folder."""
 
+import re
 from functools import lru_cache
 from itertools import chain
 from pathlib import Path
@@ -33,8 +34,12 @@ COMPONENTS = 16  # kept from each
 def load(weights: str) -> Any:
     """The network, from safetensors only: a pickled checkpoint could run code as it loads."""
     path = Path(weights)
-    if (path.is_absolute() or path.exists()) and not path.is_dir():
-        raise InputError(f"no such folder as {weights!r}: give the one that holds config.json")
+    hub_name = re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", weights) and not path.exists()
+    if not hub_name and not path.is_dir():
+        raise InputError(
+            f"no such folder as {weights!r}: give the one that holds config.json, "
+            "or a Hugging Face name such as microsoft/resnet-50"
+        )
     logging = transformers.utils.logging
     verbosity = logging.get_verbosity()
     logging.set_verbosity_error()  # or it lists the classifier's layers, which are not needed
@@ -44,7 +49,8 @@ def load(weights: str) -> Any:
         )
     except Exception as error:  # the hub, the JSON reader and safetensors share no base class
         cause = str(error).strip().partition("\n")[0]
-        raise InputError(f"cannot load ResNet weights from {weights!r}: {cause}") from error
+        source = f"{weights!r}" + (", which is no folder here" if hub_name else "")
+        raise InputError(f"cannot load ResNet weights from {source}: {cause}") from error
     finally:
         logging.set_verbosity(verbosity)
     if report["missing_keys"] or len(network.encoder.stages) <= max(STAGES):
@@ -75,10 +81,10 @@ class ResNetFeatures:
 
     def _run(self, planes: Floats) -> list[Floats]:
         picture = standardise(three_planes(planes)).transpose(1, 2, 0)
-        picture = cv2.resize(picture, (INPUT, INPUT), interpolation=cv2.INTER_LINEAR)
+        resized = cv2.resize(picture, (INPUT, INPUT), interpolation=cv2.INTER_LINEAR)
         outputs = []
         with torch.inference_mode():
-            maps = self._network.embedder(torch.from_numpy(picture[None]).permute(0, 3, 1, 2))
+            maps = self._network.embedder(torch.from_numpy(resized[None]).permute(0, 3, 1, 2))
             for stage in self._network.encoder.stages[: max(STAGES) + 1]:
                 maps = stage(maps)
                 outputs.append(maps[0].numpy())

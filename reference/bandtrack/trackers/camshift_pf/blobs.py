@@ -35,4 +35,6 @@ def find_blobs(probability: Floats, centre: Floats, side: int) -> Blobs:
         return Blobs(own)
     places = centroids[rivals] + 0.5
     distances = np.hypot(*(places - centre).T) / side
-    return Blobs(own, rivals[labels], places[distances.argmin()], float(distances.min()))
+    return Blobs(
+        own, rivals[labels.astype(np.intp)], places[distances.argmin()], float(distances.min())
+    )

@@ -3,6 +3,8 @@
 import math
 from typing import NamedTuple
 
+import numpy as np
+
 from bandtrack.arrays import Floats
 from bandtrack.jit import kernel
 
@@ -19,9 +21,14 @@ class Moments(NamedTuple):
     spread_x: float
     spread_y: float
 
+    @property
+    def centre(self) -> Floats:
+        return np.array([self.x, self.y])
 
-def moments(probability: Floats, x: float, y: float, side: float) -> Moments:
-    """Equations 1 to 4, for a square window around (x, y). An empty one stays where it is."""
+
+def moments(probability: Floats, centre: Floats, side: float) -> Moments:
+    """Equations 1 to 4, for a square window around `centre`. An empty one stays there."""
+    x, y = centre.tolist()
     mass, m10, m01, m20, m02 = _sums(probability, x, y, side)
     if mass <= 0:
         return Moments(0.0, x, y, 0.0, 0.0)
@@ -30,13 +37,13 @@ def moments(probability: Floats, x: float, y: float, side: float) -> Moments:
     return Moments(mass, x + right, y + down, *(math.sqrt(max(v, 0)) for v in variances))
 
 
-def mean_shift(probability: Floats, x: float, y: float, side: float) -> Moments:
+def mean_shift(probability: Floats, centre: Floats, side: float) -> Moments:
     """Move the window to its own centroid until it rests."""
     for _ in range(ITERATIONS):
-        found = moments(probability, x, y, side)
-        if math.hypot(found.x - x, found.y - y) < CONVERGED:
+        found = moments(probability, centre, side)
+        if math.dist(found.centre, centre) < CONVERGED:
             break
-        x, y = found.x, found.y
+        centre = found.centre
     return found
 
 

@@ -49,4 +49,7 @@ class Path:
         if len(self._centres) < FEWEST or self.stale:
             return None
         axes = np.array(self._centres)[-FITTED:].T + ORIGIN
-        return np.array([grey_model.forecast(axis, axis.mean(), steps) for axis in axes]) - ORIGIN
+        ahead: Floats = (
+            np.array([grey_model.forecast(axis, axis.mean(), steps) for axis in axes]) - ORIGIN
+        )
+        return ahead

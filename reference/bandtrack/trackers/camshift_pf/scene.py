@@ -38,7 +38,8 @@ class Scene:
 
     def sample(self, rows: Array, columns: Array) -> Floats:
         """Planes x rows x columns. No pixels are mixed, which would invent colours."""
-        return self._read(rows[:, None], columns) / self._level
+        planes: Floats = self._read(rows[:, None], columns) / self._level
+        return planes
 
     def _read(self, rows: Array | slice, columns: Array | slice) -> Floats:
         picked = [self._frame.band(band)[rows, columns] for band in self._bands]

@@ -4,8 +4,6 @@ import numpy as np
 
 from bandtrack.arrays import Array, Floats
 from bandtrack.frame import Frame
-from bandtrack.selection import Bands
-from bandtrack.sensor import Sensor
 from bandtrack.tracker import Response, Result
 from bandtrack.trackers.camshift_pf import colour
 from bandtrack.trackers.camshift_pf.blobs import Blobs, find_blobs
@@ -13,9 +11,8 @@ from bandtrack.trackers.camshift_pf.camshift import Moments, mean_shift, moments
 from bandtrack.trackers.camshift_pf.motion import Background, grid_step
 from bandtrack.trackers.camshift_pf.path import Path
 from bandtrack.trackers.camshift_pf.scene import Scene
-from bandtrack.trackers.camshift_pf.window import MIDDLE, SIDE, Window
-from bandtrack.trackers.companion import Companion
-from bandtrack.trackers.particles import check_sampling, normalise, resample
+from bandtrack.trackers.camshift_pf.window import CENTRE, SIDE, Window
+from bandtrack.trackers.particles import ParticleTracker, normalise, resample
 
 STILL = 0.3  # the weight of a pixel that does not move
 CLUTTER = 0.45  # probabilities under this do not pull the window
@@ -38,34 +35,23 @@ DIFFUSION = 0.05 * SIDE  # the noise of each particle
 LIKELIHOOD_SIGMA = 0.2  # in Bhattacharyya distance
 
 
-class CamshiftTracker(Companion):
+class CamshiftTracker(ParticleTracker):
     """Follows a colour. While the target is hidden, or merged with a look-alike, it forecasts."""
 
-    def __init__(
-        self,
-        sensor: Sensor | str | None = None,
-        bands: Bands = "paper",
-        select_frames: int = 5,
-        seed: int = 0,
-        particles: int = 10,
-    ) -> None:
-        super().__init__(sensor, bands, select_frames)
-        check_sampling(particles, seed)
-        self._seed, self._count = seed, particles
+    PARTICLES = 10
 
     def _begin(self, frame: Frame) -> None:
-        self._random = np.random.default_rng(self._seed)
         self._cloud = np.zeros((self._count, 2))
         self._step = grid_step(self._box, *frame.shape[:2])
         scene = Scene(frame, self._planes, self._step)
         self._background = Background(scene, self._box, self._step)
         window = Window(scene, self._box, self._frame_size)
-        self._colours = window.histograms(np.array([MIDDLE, MIDDLE]))
+        self._colours = window.histograms(CENTRE)
         weights = _weights(self._joint(window, self._background.subtract(scene, self._box)))
         # The colour need not be centred in the box, nor fill it: remember how it sits there.
-        found = mean_shift(weights, MIDDLE, MIDDLE, SIDE)
-        self._offset = (np.array([found.x, found.y]) - MIDDLE).clip(-SIDE / 4, SIDE / 4)
-        self._spread = _spread(weights, found.x, found.y)
+        found = mean_shift(weights, CENTRE, SIDE)
+        self._offset = (found.centre - CENTRE).clip(-SIDE / 4, SIDE / 4)
+        self._spread = _spread(weights, found.centre)
         self._usual_mass = max(found.mass, 1.0)
         self._path = Path(self._box.centre)
         self._blobs = Blobs(0.0)
@@ -94,9 +80,10 @@ class CamshiftTracker(Companion):
             self._move(*window.to_frame(centre))
             confidence = 0.5 * min(visible, 1) if self._merged else 0.0
         else:
-            centre = self._filter(window, np.array([found.x, found.y]) - self._offset)
-            growth = self._growth(weights, found.x, found.y) if visible > CLEAR else (1.0, 1.0)
-            self._move(*window.to_frame(centre), *growth)
+            centre = self._filter(window, found.centre - self._offset)
+            growth = self._growth(weights, found.centre) if visible > CLEAR else (1.0, 1.0)
+            x, y = window.to_frame(centre)
+            self._move(x, y, *growth)
             self._path.see(self._box.centre, whole=visible > WHOLE)
             self._learn(window, centre, found.mass)
             confidence = min(visible, 1.0)
@@ -105,7 +92,7 @@ class CamshiftTracker(Companion):
 
     def _joint(self, window: Window, moving: Array | None) -> Floats:
         """Colour probability times motion. Colour stands alone when there is no mask."""
-        joint = colour.back_project(window.bins, *self._colours) * window.in_frame
+        joint: Floats = colour.back_project(window.bins, *self._colours) * window.in_frame
         if moving is not None:
             joint *= np.array([STILL, 1], np.float32).take(window.look_up(moving, self._step))
         return joint
@@ -113,12 +100,12 @@ class CamshiftTracker(Companion):
     def _expected(self, window: Window, steps: int, still: bool) -> Floats:
         """The forecast, in the window. Under a moving camera the path means little: stay put."""
         ahead = self._path.forecast(steps) if still else None
-        return np.array([MIDDLE, MIDDLE]) if ahead is None else window.to_window(ahead)
+        return CENTRE if ahead is None else window.to_window(ahead)
 
     def _watch_rivals(self, joint: Floats, weights: Floats, expected: Floats, still: bool) -> None:
         """Hide separate look-alikes from Camshift, and notice when one merges with the target."""
         before, blobs = self._blobs, find_blobs(joint, expected, SIDE)
-        covered = moments(weights, *(expected + self._offset), SIDE).mass / self._usual_mass
+        covered = moments(weights, expected + self._offset, SIDE).mass / self._usual_mass
         # Beside a target that is not whole, a blob may be the rest of it, past a post or branch.
         if covered > WHOLE and not self._path.unseen:
             self._crowded = blobs.rivals is not None
@@ -134,11 +121,11 @@ class CamshiftTracker(Companion):
 
     def _camshift(self, weights: Floats, expected: Floats) -> Moments:
         """Climb from the forecast. If that finds little, the target has turned: look further."""
-        found = mean_shift(weights, *(expected + self._offset), SIDE)
+        found = mean_shift(weights, expected + self._offset, SIDE)
         enough = RETRY * self._usual_mass
-        for start in (MIDDLE + self._offset, self._blobs.nearest):
+        for start in (CENTRE + self._offset, self._blobs.nearest):
             if start is not None and found.mass < enough:
-                other = mean_shift(weights, *start, SIDE)
+                other = mean_shift(weights, start, SIDE)
                 found = other if other.mass >= enough else found
         return found
 
@@ -152,12 +139,12 @@ class CamshiftTracker(Companion):
         estimate: Floats = weights @ cloud
         return estimate
 
-    def _growth(self, weights: Floats, x: float, y: float) -> tuple[float, float]:
+    def _growth(self, weights: Floats, centre: Floats) -> tuple[float, float]:
         """Factors for the width and height that bring the colour's spread back to the first."""
-        inner, outer = (moments(weights, x, y, reach * SIZE_WINDOW).mass for reach in (1, 1.5))
+        inner, outer = (moments(weights, centre, reach * SIZE_WINDOW).mass for reach in (1, 1.5))
         if inner < ISOLATED * outer:  # clutter would only ever swell the box
             return 1.0, 1.0
-        change = np.log((_spread(weights, x, y) / self._spread).clip(1 / MAX_GROWTH, MAX_GROWTH))
+        change = np.log((_spread(weights, centre) / self._spread).clip(1 / MAX_GROWTH, MAX_GROWTH))
         across, down = np.exp(SIZE_RATE * change.mean() + SHAPE_RATE * (change - change.mean()))
         return across, down
 
@@ -168,9 +155,11 @@ class CamshiftTracker(Companion):
 
 
 def _weights(joint: Floats) -> Floats:
-    return np.maximum(joint - np.float32(CLUTTER), 0)
+    weights: Floats = np.maximum(joint - np.float32(CLUTTER), 0)
+    return weights
 
 
-def _spread(weights: Floats, x: float, y: float) -> Floats:
-    found = moments(weights, x, y, SIZE_WINDOW)
-    return np.maximum([found.spread_x, found.spread_y], 1)
+def _spread(weights: Floats, centre: Floats) -> Floats:
+    found = moments(weights, centre, SIZE_WINDOW)
+    spread: Floats = np.maximum([found.spread_x, found.spread_y], 1)
+    return spread

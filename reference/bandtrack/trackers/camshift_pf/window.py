@@ -10,6 +10,7 @@ from bandtrack.trackers.camshift_pf.scene import Scene
 SIDE = 20
 SAMPLES = 5 * SIDE
 MIDDLE = SAMPLES / 2
+CENTRE = np.array([MIDDLE, MIDDLE])
 _STEPS = np.arange(SAMPLES) + 0.5 - MIDDLE
 
 
@@ -33,15 +34,18 @@ class Window:
         return Box.around(*self._centre.tolist(), *(SAMPLES * self.pitch).tolist())
 
     def to_frame(self, points: Floats) -> Floats:
-        return self._centre + (points - MIDDLE) * self.pitch
+        moved: Floats = self._centre + (points - MIDDLE) * self.pitch
+        return moved
 
     def to_window(self, points: Floats) -> Floats:
-        return (points - self._centre) / self.pitch + MIDDLE
+        moved: Floats = (points - self._centre) / self.pitch + MIDDLE
+        return moved
 
     def look_up(self, cells: Array, step: int) -> Array:
         """At each sample, the nearest entry of a map of every `step`th pixel."""
         rows = cells.take((self._rows + step // 2) // step, axis=0, mode="clip")
-        return rows.take((self._columns + step // 2) // step, axis=1, mode="clip")
+        found: Array = rows.take((self._columns + step // 2) // step, axis=1, mode="clip")
+        return found
 
     def histograms(self, centre: Floats) -> Floats:
         """The colours of the box around `centre`, and those near it but outside."""

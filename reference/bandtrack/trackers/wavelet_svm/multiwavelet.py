@@ -47,7 +47,7 @@ def transform(patches: Floats, levels: int) -> Floats:
 
 def analysis(length: int) -> Floats:
     """The orthogonal matrix that splits interleaved 2-vectors into a low half and a high half."""
-    return np.vstack([_sliding(np.hstack(taps), 4, length) for taps in (LOW_PASS, HIGH_PASS)])
+    return np.vstack([_sliding(np.hstack(list(taps)), 4, length) for taps in (LOW_PASS, HIGH_PASS)])
 
 
 def prefilter(length: int) -> Floats:

@@ -7,11 +7,8 @@ import numpy as np
 
 from bandtrack.arrays import Floats
 from bandtrack.frame import Frame
-from bandtrack.selection import Bands
-from bandtrack.sensor import Sensor
 from bandtrack.tracker import Result
-from bandtrack.trackers.companion import Companion
-from bandtrack.trackers.particles import check_sampling, normalise, resample
+from bandtrack.trackers.particles import ParticleTracker, normalise, resample
 from bandtrack.trackers.view import View
 from bandtrack.trackers.wavelet_svm.appearance import CONTEXT, SIDE, Appearance, random_matrix
 from bandtrack.trackers.wavelet_svm.classifier import Classifier, Examples
@@ -20,9 +17,10 @@ WIDE = (0.35, 0.35, 0.0)  # deviations of the first two thirds of the particles
 NARROW = (0.04, 0.04, 0.03)  # of the last third, about their parents
 REACH = 3.0  # the view holds this many wide deviations each way
 SHARPNESS = 8.0  # log likelihood for each unit of the SVM's score
-SHIFT_COST = 0.05  # in score, for a shift of one wide deviation
+SHIFT_COST = 0.12  # in score, for a shift of one wide deviation
 SCALE_RATE = 0.5
-LOST = -0.5  # a best score under this leaves the box where it is
+LOST = -0.8  # a best score under this leaves the box where it is
+SURE = -0.4  # and one under this teaches nothing
 
 POSITIVES, SHIFTED, RESIZED, HARD = 6, 24, 4, 10  # examples from each frame
 FIRST_SETS = 4  # the first frame gives this many times as many
@@ -31,25 +29,12 @@ MISS = 0.25  # a box that is off by this share of its own size is background
 WRONG_SIZE = 1.4  # so is one that is too large or too small by this factor
 
 
-class WaveletSvmTracker(Companion):
+class WaveletSvmTracker(ParticleTracker):
     """Tracks by detection, and learns only from frames in which it finds the target."""
 
-    def __init__(
-        self,
-        sensor: Sensor | str | None = None,
-        bands: Bands = "paper",
-        select_frames: int = 5,
-        seed: int = 0,
-        particles: int = 300,
-    ) -> None:
-        super().__init__(sensor, bands, select_frames)
-        check_sampling(particles, seed)
-        self._seed = seed
-        self._narrow_count = max(particles // 3, 1)
-        self._wide_count = max(particles - self._narrow_count, 1)
+    PARTICLES = 300
 
     def _begin(self, frame: Frame) -> None:
-        self._random = np.random.default_rng(self._seed)
         examples = self._examples(Appearance(self._view(frame)), FIRST_SETS)
         matrix = random_matrix(examples.features.shape[1], self._seed)
         self._classifier = Classifier(examples, matrix, self._random)
@@ -60,12 +45,12 @@ class WaveletSvmTracker(Companion):
             return Result(self._box, 0.0)
         appearance = Appearance(view)
 
-        wide = self._random.normal(0, WIDE, (self._wide_count, 3))
+        wide = self._random.normal(0, WIDE, (self._count - self._count // 3, 3))
         wide[0] = 0
         wide_boxes = self._boxes(wide)
         features = appearance.describe(wide_boxes)
         weights = _weights(wide, self._classifier.score(features))
-        parents = wide[resample(weights, self._narrow_count, self._random)]
+        parents = wide[resample(weights, max(self._count // 3, 1), self._random)]
         narrow = self._random.normal(parents, NARROW)
         scores = self._classifier.score(appearance.describe(self._boxes(narrow)))
         best = float(scores.max())
@@ -76,7 +61,7 @@ class WaveletSvmTracker(Companion):
         growth = float(np.exp(SCALE_RATE * estimate[2]))
         x, y = self._boxes(estimate[None])[0, :2]
         self._move(x, y, growth, growth)
-        if best > 0:
+        if best > SURE:
             self._learn(appearance, wide_boxes, features)
         return Result(self._box, min((best - LOST) / (1 - LOST), 1.0))
 

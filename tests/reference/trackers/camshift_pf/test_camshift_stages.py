@@ -17,14 +17,14 @@ def test_moments_match_opencv():
     m = cv2.moments(picture[5:25, 12:32])
     spreads = np.sqrt([m["mu20"] / m["m00"], m["mu02"] / m["m00"]])
     expected = m["m00"], 12.5 + m["m10"] / m["m00"], 5.5 + m["m01"] / m["m00"], *spreads
-    np.testing.assert_allclose(moments(picture, 22.0, 15.0, 20), expected, rtol=1e-5)
+    np.testing.assert_allclose(moments(picture, np.array([22.0, 15]), 20), expected, rtol=1e-5)
 
 
 def test_mean_shift_climbs_onto_a_blob_and_rests_on_nothing():
     picture = np.zeros((60, 60), np.float32)
-    assert mean_shift(picture, 20.0, 22.0, 20)[:3] == (0, 20, 22)
+    assert mean_shift(picture, np.array([20.0, 22]), 20)[:3] == (0, 20, 22)
     picture[24:36, 26:38] = 1
-    np.testing.assert_allclose(mean_shift(picture, 20.0, 22.0, 20)[:3], (144, 32, 30))
+    np.testing.assert_allclose(mean_shift(picture, np.array([20.0, 22]), 20)[:3], (144, 32, 30))
 
 
 def test_hues_match_opencv():
