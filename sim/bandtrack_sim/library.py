@@ -26,6 +26,8 @@ _PURPOSE = "simulating the core"
 _COMMAND = (
     *("verilator", "--cc", "--exe", "--build", "-j", "0", "--prefix", "Vtop", "-Mdir", "."),
     *("-O3", "--x-assign", "fast", "--x-initial", "fast", "-Wno-fatal", "-Wno-lint"),
+    # With it, Verilator 5.006 drops the zero of $signed({1'b0, a & b}), and so adds -1 for 1.
+    "-fno-const-bit-op-tree",
     *("-CFLAGS", "-std=c++17 -fPIC -fvisibility=hidden"),
     # Without its own C++ runtime, a library from conda's compiler loads only in conda's Python.
     *("-LDFLAGS", "-shared -static-libstdc++ -static-libgcc -Wl,--exclude-libs,ALL"),
