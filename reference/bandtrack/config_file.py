@@ -29,7 +29,9 @@ def read_changes(source: ConfigSource) -> dict[str, int]:
         return _checked(source)
     path = Path(source).expanduser()
     try:
-        return _checked(_parse(path))
+        if not (table := _parse(path)):
+            raise InputError("it sets nothing: give lines such as word_bits = 16")
+        return _checked(table)
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
 

@@ -9,7 +9,6 @@ from pathlib import Path
 import numpy as np
 
 from bandtrack.arrays import Ints
-from bandtrack.fixed.config import CoreConfig
 from bandtrack.layout import CUES, PLANES
 from bandtrack_boards.design import Design
 from bandtrack_sim.library import simulator_library
@@ -50,25 +49,21 @@ def probed(design: Design) -> Design:
 class ProbedBus(SimulatedBus):
     """A simulated board that keeps every word of every stage until `stages` is called."""
 
-    def __init__(self, design: Design, config: CoreConfig, memory: Memory | None = None) -> None:
+    def __init__(self, design: Design, memory: Memory | None = None) -> None:
         super().__init__(simulator_library(probed(design)), memory)
-        spectra, bins = config.pairs * config.grid**2, 1 << 3 * config.colour_bits
-        sizes = {"first": spectra, "model": spectra, "histograms": bins}
-        self._memories = {name: np.zeros((2, size), np.int64) for name, size in sizes.items()}
 
     def stages(self) -> dict[str, Ints]:
-        """Each tap's words since the last call, as values x places, in the model's order.
+        """After a step, each tap's words as values x places, in the model's order.
 
-        `first` (the anchor), `model` (with its guard bits) and `histograms` are the whole state
-        that outlasts a step, as those memories' write ports have left it.
+        `first` (the anchor), `model` (with its guard bits) and `histograms` are what the step
+        wrote to those memories. Every step writes all their words, so that is their content.
         """
         log, found = self.take_tapped().view(RECORD), {}
         for name in TAPS:
             seen = log[name][log[name]["index"] != SILENT]
             index, values = seen["index"], seen["values"].T.astype(np.int64)
-            if name in self._memories:
-                self._memories[name][:, index] = values
-                found[name] = self._memories[name].copy()
-            else:
-                found[name] = values[:, np.argsort(index, kind="stable")]
+            found[name] = values
+            if index.size and index[0] != IN_ORDER:
+                found[name] = np.zeros((len(values), index.max() + 1), np.int64)
+                found[name][:, index] = values  # the last write to a place counts
         return found

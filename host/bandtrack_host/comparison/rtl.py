@@ -55,7 +55,7 @@ class CheckedCore:
         self.model = CoreModel(board.core)
         self.stages: dict[str, Ints] = {}
         self.words = 0
-        self._bus = ProbedBus(tracker_design(board), board.core, memory)
+        self._bus = ProbedBus(tracker_design(board), memory)
         self._driver = CoreDriver(self._bus, board.core)
 
     def load(self, coefficients: Coefficients) -> None:
