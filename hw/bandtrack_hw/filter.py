@@ -17,6 +17,7 @@ from bandtrack_hw.pipeline import Timed
 from bandtrack_hw.shift import Recentre
 from bandtrack_hw.size import MOMENTS, WEIGHTS, Moments
 from bandtrack_hw.tables import TableSignature, shape
+from bandtrack_hw.taps import tap
 
 TABLES = ("mask", "prior", "label", "pull_shape", *WEIGHTS)
 # The part that each setting and table belongs to.
@@ -134,6 +135,11 @@ class Filter(wiring.Component):
             (recentre.o.valid, Cat(recentre.o.payload, 1)),
         )
         feed(fft.i, *transforms)
+        tap(platform, "template", moments.template.valid, *result.word)
+        tap(platform, "filter", pull.o.valid, *pull.o.payload)
+        tap(platform, "spectra", spectra.valid(0), *result.word)
+        tap(platform, "response", peak.i.valid, result.word[0])
+        tap(platform, "centred", moments.i.valid, *result.word)
 
         m.d.sync += train.start.eq(Datapath(m, moments.template.valid).last(words))
         learnt = learning.last(words)

@@ -12,6 +12,7 @@ from bandtrack.fixed.program import TAPER
 from bandtrack_hw.datapath import Complex, Datapath, Flow, complex_word, parts, ram
 from bandtrack_hw.pipeline import Timed
 from bandtrack_hw.tables import shape
+from bandtrack_hw.taps import tap
 
 
 class Blend(wiring.Component):
@@ -45,12 +46,14 @@ class Blend(wiring.Component):
         sample = Timed(Value.cast(self.i.payload))
         first = p.step(lambda new, old: Mux(self.restart, new, old), sample, p.load(firsts, 0))
         p.store(firsts, first)
+        tap(platform, "first", p.valid(first.age), *(part.value for part in parts(*first)))
         goal = towards(parts(p.at(sample, first.age), first.age), parts(*first), self.anchor)
         goal = [p.wire(lambda v: v.shift_left(guard), part) for part in goal]
 
         models = ram(m, "model", 2 * (bits + guard), words)
         model = towards(parts(*p.load(models, goal[0].age - 2)), goal, self.rate)
         p.store(models, p.join(model))
+        tap(platform, "model", p.valid(model[0].age), *(part.value for part in model))
         rounded = [p.fit(p.round_shift(part, guard), signed(bits)) for part in model]
         p.emit(self.o, p.join(rounded), self.latency)
         return m
