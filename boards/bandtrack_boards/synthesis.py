@@ -36,6 +36,7 @@ _COSTS: Mapping[str, Mapping[str, float]] = {
     "bram36": {"RAMB36E1": 1, "RAMB36E2": 1, "RAMB18E1": 0.5, "RAMB18E2": 0.5},
     "uram": {"URAM288": 1},
 }
+_COUNT_CELLS = "tee -q -o cells.json stat -json"
 _FREE_CELLS = {"BUFG", "CARRY4", "CARRY8", "MUXF7", "MUXF8", "MUXF9", "$scopeinfo"}
 
 
@@ -71,6 +72,16 @@ def synthesise(component: wiring.Component, family: str = "xc7") -> Estimate:
         return Estimate(count_resources(cells), parse_report((folder / "sta.txt").read_text()))
 
 
+def count_hard_blocks(component: wiring.Component) -> tuple[int, float]:
+    """The DSP slices and BRAM36s on `xc7`. It is quick, since it stops before mapping the logic."""
+    with _workspace(component) as folder:
+        _yosys(folder, f"{_synthesis(_TIMED_FAMILY)} -run :map_ffram", _COUNT_CELLS)
+        cells = json.loads((folder / "cells.json").read_text())["design"]["num_cells_by_type"]
+    hard = (*_COSTS["dsp"], *_COSTS["bram36"])
+    used = count_resources({cell: cells.get(cell, 0) for cell in hard})
+    return used.dsp, used.bram36
+
+
 def count_resources(cells: Mapping[str, int]) -> Resources:
     unknown = set(cells).difference(_FREE_CELLS, *_COSTS.values())
     if unknown:
@@ -90,7 +101,7 @@ def place_and_route(component: wiring.Component) -> Routed:
     Only paths from register to register count, so ports should be registered.
     """
     with _workspace(component) as folder:
-        _yosys(folder, "synth_ecp5 -top top -json netlist.json")
+        _yosys(folder, _with_split_nets("synth_ecp5 -top top -json netlist.json"))
         options = (
             "--85k --package CABGA381 --speed 8 --out-of-context --json netlist.json "
             f"--freq {PROXY_MHZ} --timing-allow-fail --seed 1 --report routed.json"
@@ -109,10 +120,16 @@ def place_and_route(component: wiring.Component) -> Routed:
 
 
 def _mapping(family: str) -> tuple[str, str]:
-    return (
-        f"synth_xilinx -family {family} -top top -flatten -noiopad",
-        "tee -q -o cells.json stat -json",
-    )
+    return _with_split_nets(_synthesis(family)), _COUNT_CELLS
+
+
+def _synthesis(family: str) -> str:
+    return f"synth_xilinx -family {family} -top top -flatten -noiopad"
+
+
+def _with_split_nets(script: str) -> str:
+    """Mapping to LUTs can stop on a clash between the names of bits, unless buses are split."""
+    return f"{script} -run :map_luts; splitnets; {script} -run map_luts:"
 
 
 def _yosys(folder: Path, *commands: str) -> None:
