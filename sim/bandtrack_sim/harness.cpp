@@ -84,6 +84,7 @@ public:
             tick();
         }
         top_.aresetn = 1;
+        tick();
     }
 
     int64_t read(uint32_t offset) {

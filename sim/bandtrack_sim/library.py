@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import os
 import platform
+import re
 import shutil
 import subprocess
 import sys
@@ -23,9 +24,11 @@ CACHE_VARIABLE = "BANDTRACK_CACHE"
 _HARNESS = Path(__file__).with_name("harness.cpp")
 _LIBRARY = "simulator.so"
 _PURPOSE = "simulating the core"
+# Memories start as zeros anyway, and a line for each word would take most of the build's time.
+_ZEROED = re.compile(r"  initial begin\n(?: +\S+ ?\[\d+\] = \d+'h0+;\n)+  end\n")
 _COMMAND = (
     *("verilator", "--cc", "--exe", "--build", "-j", "0", "--prefix", "Vtop", "-Mdir", "."),
-    *("-O3", "--x-assign", "fast", "--x-initial", "fast", "-Wno-fatal", "-Wno-lint"),
+    *("-O3", "--x-assign", "fast", "--x-initial", "0", "-Wno-fatal", "-Wno-lint"),
     # With it, Verilator 5.006 drops the zero of $signed({1'b0, a & b}), and so adds -1 for 1.
     "-fno-const-bit-op-tree",
     *("-CFLAGS", "-std=c++17 -fPIC -fvisibility=hidden"),
@@ -80,7 +83,7 @@ def _compile(verilog: str, library: Path) -> None:
     # Not in the cache itself, since make cannot work under a path with a space in it.
     with tempfile.TemporaryDirectory(prefix="bandtrack-simulator-") as name:
         folder = Path(name)
-        (folder / "top.v").write_text(verilog)
+        (folder / "top.v").write_text(_ZEROED.sub("", verilog))
         shutil.copy(_HARNESS, folder)
         done = subprocess.run(
             _COMMAND, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True

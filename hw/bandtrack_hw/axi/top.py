@@ -26,7 +26,7 @@ def top_verilog(core: wiring.Component) -> str:
         _port("input", 1, "aclk", "signal:clock:1.0 aclk CLK"),
         _port("input", 1, "aresetn", "signal:reset:1.0 aresetn RST"),
     ]
-    connections = [".clk(aclk)", ".rst(~aresetn)"]
+    connections = [".clk(aclk)", ".rst(reset)"]
     for (bus, signal), member, _ in core.signature.flatten(core):
         name = f"{_BUSES[bus]}_{signal}"
         direction = "input" if member.flow == wiring.In else "output"
@@ -39,6 +39,10 @@ def top_verilog(core: wiring.Component) -> str:
             f"module {TOP} (",
             ",\n".join(ports),
             ");",
+            # A register eases timing, and spares a simulator from evaluating every register's
+            # next value whenever an input changes. AXI starts nothing in that first clock.
+            "  reg reset = 1'b1;",
+            "  always @(posedge aclk) reset <= ~aresetn;",
             f"  {TOP}_core core (",
             ",\n".join(f"    {connection}" for connection in connections),
             "  );",
