@@ -16,6 +16,7 @@ class Registers:
         self._offsets = layout.offsets
         self._registers = {register.name: register for register in layout.registers}
         self._tables = {table.name: table for table in layout.tables}
+        self._held: dict[str, tuple[int, ...]] = {}
 
     def __getitem__(self, name: str) -> int:
         """Read a register that is one number."""
@@ -37,7 +38,14 @@ class Registers:
         for key, value in fields.items():
             field, shift = register.placed[key]
             word |= field.encode(value) << shift
+        self._held.pop(name, None)
         self._bus.write(self._offsets[name], word)
+
+    def update(self, name: str, *values: int) -> None:
+        """Write all of a register's fields, in order, unless the last `update` gave the same."""
+        if self._held.get(name) != values:
+            self.write(name, **dict(zip(self._registers[name].placed, values, strict=True)))
+            self._held[name] = values
 
     def wait(self, name: str, *flags: str, cycles: int) -> dict[str, int]:
         """Wait for any of `flags`, and return the register. None is set if `cycles` ran out."""

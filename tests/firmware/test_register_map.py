@@ -7,6 +7,7 @@ import pytest
 from bandtrack_firmware.access import Registers
 from bandtrack_firmware.listings import c_header, markdown_table
 from bandtrack_firmware.register_map import Access, Field, Register, RegisterMap, Table
+from bandtrack_firmware.registers import REGISTERS
 from tests.probe import REGISTERS as PROBE
 
 
@@ -67,7 +68,7 @@ def test_an_impossible_map_is_refused(declare):
         declare()
 
 
-@pytest.mark.parametrize("layout", [PROBE], ids=lambda layout: layout.name)
+@pytest.mark.parametrize("layout", [PROBE, REGISTERS], ids=lambda layout: layout.name)
 def test_the_c_header_compiles_and_agrees_with_the_driver(layout, tmp_path):
     prefix, generator = layout.name.upper(), random.Random(0)
     checks = [f"{prefix}_{name.upper()}_OFFSET == {at}" for name, at in layout.offsets.items()]

@@ -1,0 +1,102 @@
+"""Puts a lattice where the core can read it."""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from bandtrack.arrays import Array
+from bandtrack.errors import InputError
+from bandtrack.fixed.config import CoreConfig
+from bandtrack.geometry import max_lattice
+from bandtrack_firmware.bus import Buffer, Bus
+
+SAMPLE_TYPES = (np.dtype(np.uint8), np.dtype(np.uint16))
+# The core reads whole beats, so buffers and copied lines are a multiple of the widest.
+_BEAT_BYTES = 16
+
+
+class Placement(NamedTuple):
+    """A lattice as the core sees it. `strides` are those of a row, a line and a column."""
+
+    base: int
+    limit: int
+    address: int
+    strides: tuple[int, ...]
+
+
+class _Held(NamedTuple):
+    buffer: Buffer
+    pointer: int  # where this process sees it
+    size: int
+
+
+class FrameStore:
+    """The frame buffers that a camera may write to, and one more for copies."""
+
+    def __init__(self, bus: Bus, config: CoreConfig) -> None:
+        self._bus = bus
+        self._side = max_lattice(config.grid)
+        self._frames: list[_Held] = []
+        self._copy = self._allocate(self._side * config.max_bands * _whole_beats(2 * self._side))
+
+    def frame_buffer(self, shape: tuple[int, ...], dtype: DTypeLike) -> Array:
+        kind = np.dtype(dtype)
+        if kind not in SAMPLE_TYPES or len(shape) not in (2, 3) or min(shape) < 1:
+            raise InputError(
+                f"a frame buffer is H x W or H x W x bands of uint8 or uint16, "
+                f"not {kind} of shape {tuple(shape)}"
+            )
+        size = math.prod(shape) * kind.itemsize
+        self._frames.append(self._allocate(_whole_beats(size)))
+        return self._frames[-1].buffer.array[:size].view(kind).reshape(shape)
+
+    def place(self, tiles: Array) -> Placement:
+        """Make `tiles` visible to the core: where they are if possible, or else as a copy."""
+        rows, lines, columns, samples = tiles.shape
+        if tiles.dtype not in SAMPLE_TYPES:
+            raise InputError(f"the core reads uint8 and uint16 samples, not {tiles.dtype}")
+        size = tiles.itemsize
+        if self._frames and tiles.flags.aligned and (samples == 1 or tiles.strides[3] == size):
+            pointer = _pointer(tiles)
+            for held in self._frames:
+                if 0 <= pointer - held.pointer < held.size:
+                    row, line, column = tiles.strides[:3]
+                    return _flush(held, pointer - held.pointer, (row, line * (lines > 1), column))
+
+        # Every window has the same pitch, which saves writing the strides again.
+        pitch = _whole_beats(max(columns, self._side) * samples * size)
+        if rows * lines * pitch > self._copy.size:
+            # Only the statistics of a large frame need this. The old buffer is kept until then.
+            outgrown, self._copy = self._copy, self._allocate(rows * lines * pitch)
+            outgrown.buffer.free()
+        strides = (lines * pitch, pitch, samples * size)
+        memory = self._copy.buffer.array
+        np.copyto(np.ndarray(tiles.shape, tiles.dtype, memory, 0, (*strides, size)), tiles)
+        return _flush(self._copy, 0, strides)
+
+    def free(self) -> None:
+        for held in (self._copy, *self._frames):
+            held.buffer.free()
+        self._frames.clear()
+
+    def _allocate(self, size: int) -> _Held:
+        buffer = self._bus.allocate(size)
+        return _Held(buffer, _pointer(buffer.array), size)
+
+
+def _flush(held: _Held, offset: int, strides: tuple[int, ...]) -> Placement:
+    held.buffer.flush()
+    base = held.buffer.address
+    return Placement(base, base + held.size, base + offset, strides)
+
+
+def _pointer(array: Array) -> int:
+    return int(array.__array_interface__["data"][0])
+
+
+def _whole_beats(size: int) -> int:
+    return -(-size // _BEAT_BYTES) * _BEAT_BYTES

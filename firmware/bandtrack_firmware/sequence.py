@@ -1,0 +1,239 @@
+"""The sequence that drives the core: check it, load it, start it, and collect its results."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from time import perf_counter
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from bandtrack.arrays import Array, Ints
+from bandtrack.band_sums import Region, Sums
+from bandtrack.errors import BandtrackError, InputError
+from bandtrack.fixed.config import CoreConfig
+from bandtrack.fixed.program import Coefficients, Control, Readings
+from bandtrack.fixed.statistics import MAX_SIDE
+from bandtrack.frame import Frame
+from bandtrack.geometry import max_lattice
+from bandtrack_firmware.access import Registers
+from bandtrack_firmware.bus import Bus
+from bandtrack_firmware.frame_store import FrameStore
+from bandtrack_firmware.register_map import WORD_BITS
+from bandtrack_firmware.registers import IDENTITY, LONG_SUMS, PROJECTION_PITCH, REGISTERS
+
+# A command's deadline in clocks: several times all of a step's arithmetic, and for each sample
+# the time of a read that nothing overlaps.
+_FIXED_CYCLES = 200_000
+_CYCLES_A_LINE = 64
+_CYCLES_A_SAMPLE = 4
+# A reset waits only for the reads that are already on the bus.
+_RESET_CYCLES = 50_000
+_FAULTS = {
+    "bus_error": "the memory answered the core with a bus error",
+    "out_of_range": "the core was asked to read outside the frame buffer, and refused",
+}
+
+
+class CoreError(BandtrackError):
+    """The core failed a command, and has been reset. Its model of the target is lost."""
+
+
+class CoreDriver:
+    """The core on `bus`, with the `load` and `step` of `CoreModel`.
+
+    `cycles` are those of the last command, and `total_cycles` of all. `copy_seconds` is the time
+    spent so far in copying and flushing pixels, and `wait_seconds` in waiting for the core.
+    """
+
+    def __init__(self, bus: Bus, config: CoreConfig) -> None:
+        self.config = config
+        self.cycles = self.total_cycles = 0
+        self.copy_seconds = self.wait_seconds = 0.0
+        self._registers = registers = Registers(bus, REGISTERS)
+        if (found := registers["identity"]) != IDENTITY:
+            raise BandtrackError(
+                f"the fabric does not hold this release's core (its identity is {found:#010x}, "
+                f"not {IDENTITY:#010x}): run `bandtrack build`"
+            )
+        if (found := registers["digest"]) != config.digest:
+            raise BandtrackError(
+                f"the core was built for another configuration (its digest is {found:#010x}, "
+                f"not {config.digest:#010x}): run `bandtrack build`"
+            )
+        self._tables: dict[str, Ints] = {}
+        self._deadline: int | None = None  # of the command under way
+        self._clean = self._closed = False
+        self._prepare()
+        self._store = FrameStore(bus, config)
+
+    def frame_buffer(self, shape: tuple[int, ...], dtype: DTypeLike = np.uint16) -> Array:
+        """An array that the core reads in place. It is the caller's to fill, until `close`."""
+        self._check_open()
+        return self._store.frame_buffer(shape, dtype)
+
+    def load(self, coefficients: Coefficients) -> None:
+        """Write the coefficients. Tables that the core already has are skipped."""
+        self._prepare()
+        given, update = coefficients, self._registers.update
+        self.check_bands(len(given.mix))
+        update("picks", *given.picks)
+        for plane, bias in enumerate(given.biases):
+            update(f"bias_{plane}", bias)
+        for name in ("floor", "clip", "doubt", "anchor"):
+            update(name, getattr(given, name))
+        gap = PROJECTION_PITCH - given.projection.shape[1]
+        tables = {
+            "mix": np.pad(given.mix, (0, self.config.max_bands - len(given.mix))),
+            "projection": np.pad(given.projection, ((0, 0), (0, gap))),
+            "emphasis": given.emphasis,
+            **given.maps,
+        }
+        for name, table in tables.items():
+            if not np.array_equal(self._tables.pop(name, ()), table):
+                self._registers.load(name, np.ravel(table).tolist())
+            self._tables[name] = np.array(table)
+
+    def step(self, lattice: Frame, control: Control) -> Readings:
+        self.start(lattice, control)
+        return self.finish()
+
+    def start(self, lattice: Frame, control: Control) -> None:
+        """Begin a step. A lattice in a frame buffer must stay as it is until `finish`."""
+        _, lines, _, samples = lattice.tiles.shape
+        self.check_bands(lines * samples)
+        self._point_at(lattice.tiles, max_lattice(self.config.grid))
+        update, (first, second, third) = self._registers.update, control.gains
+        update("row_phase", control.rows.phase)
+        update("column_phase", control.columns.phase)
+        update("steps", control.rows.step, control.columns.step)
+        update("gains", first.mantissa, second.mantissa)
+        update("exposure", third.mantissa, control.ceiling)
+        update("exponents", first.exponent, second.exponent, third.exponent)
+        update("rates", control.rate, control.colour_rate, control.restart)
+        update("pull", control.pull)
+        self._command("step", lattice.tiles)
+
+    def finish(self) -> Readings:
+        """Wait for the step that was started."""
+        saturated, registers = self._wait()["saturated"], self._registers
+        shift = registers.read("shift")
+        return Readings(
+            shift["x"],
+            shift["y"],
+            registers["peak"],
+            registers["stretch_x"],
+            registers["stretch_y"],
+            registers["inertia"],
+            registers["light"],
+            bool(saturated),
+        )
+
+    def band_sums(self, frame: Frame, band: int, gain: int, region: Region) -> Sums:
+        """`fixed.statistics.band_sums` with `entropy_bits` of the mean, taken by the fabric."""
+        tiles, registers = frame.band(band)[:, None, :, None], self._registers
+        self._point_at(tiles, MAX_SIDE)
+        registers.update("level_gain", gain)
+        registers.update("region_start", region.left, region.top)
+        registers.update("region_stop", region.right, region.bottom)
+        self._command("measure", tiles)
+        self._wait()
+        return Sums(
+            *(
+                registers[f"{name}_low"] | registers[f"{name}_high"] << WORD_BITS
+                if name in LONG_SUMS
+                else registers[name]
+                for name in Sums._fields
+            )
+        )
+
+    def reset(self) -> None:
+        """Abandon the command under way, if there is one."""
+        if not self._closed and (self._deadline is not None or not self._clean):
+            self._deadline, self._clean = None, False
+            self._registers.write("command", reset=1)
+            self._clean = bool(self._registers.wait("status", "idle", cycles=_RESET_CYCLES)["idle"])
+
+    def close(self) -> None:
+        """Stop the core, and free the buffers. The bus stays open."""
+        if self._closed:
+            return
+        try:
+            # A core that no longer answers has been reported already.
+            with suppress(BandtrackError):
+                self.reset()
+        finally:
+            self._closed = True
+            self._store.free()
+
+    def check_bands(self, samples: int) -> None:
+        """Refuse a tile of more samples than the core has weights for."""
+        if samples > self.config.max_bands:
+            raise InputError(
+                f"the core takes up to {self.config.max_bands} bands, and this frame has "
+                f"{samples}: use the float backend"
+            )
+
+    def _check_open(self) -> None:
+        if self._closed:
+            raise BandtrackError("the core's driver is closed")
+
+    def _prepare(self) -> None:
+        """Make sure that the core is idle, since its settings must not change while it works."""
+        self._check_open()
+        if self._deadline is not None:
+            raise BandtrackError("the core is still at work: collect its result first")
+        self.reset()
+        if not self._clean:
+            raise CoreError("the memory still owes the core a read: load the bitstream again")
+
+    def _point_at(self, tiles: Array, longest: int) -> None:
+        self._prepare()
+        rows, lines, columns, samples = tiles.shape
+        if not (0 < rows <= longest and 0 < columns <= longest):
+            raise InputError(f"the core reads 1 to {longest} pixels a side, not {columns}x{rows}")
+        began = perf_counter()
+        base, limit, address, (row, line, column) = self._store.place(tiles)
+        self.copy_seconds += perf_counter() - began
+        update = self._registers.update
+        update("base", base)
+        update("limit", limit)
+        update("address", address)
+        update("size", rows, columns)
+        update("tile", lines, samples, tiles.itemsize > 1)
+        update("row_stride", row)
+        update("line_stride", line)
+        update("column_stride", column)
+
+    def _command(self, name: str, tiles: Array) -> None:
+        lines = tiles.size // tiles.shape[3]
+        # Set first, so that an interruption from here on leads to a reset.
+        self._deadline = _FIXED_CYCLES + _CYCLES_A_LINE * lines + _CYCLES_A_SAMPLE * tiles.size
+        try:
+            self._registers.write("command", **{name: 1})
+        except BaseException:
+            self.reset()
+            raise
+
+    def _wait(self) -> dict[str, int]:
+        self._check_open()
+        if self._deadline is None:
+            raise BandtrackError("the core has not been started")
+        began = perf_counter()
+        try:
+            status = self._registers.wait("status", "done", *_FAULTS, cycles=self._deadline)
+            for flag, fault in _FAULTS.items():
+                if status[flag]:
+                    raise CoreError(f"{fault}; the core was reset")
+            if not status["done"]:
+                raise CoreError(
+                    f"the core had not finished after {status['cycles']:,} cycles, and was reset"
+                )
+        except BaseException:
+            self.reset()
+            raise
+        self._deadline = None
+        self.wait_seconds += perf_counter() - began
+        self.cycles = status["cycles"]
+        self.total_cycles += self.cycles
+        return status

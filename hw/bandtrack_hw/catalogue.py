@@ -1,0 +1,53 @@
+"""Every block of the core by name, for export and synthesis."""
+
+from collections.abc import Callable
+
+from amaranth.lib import wiring
+
+from bandtrack.fixed.config import CoreConfig
+from bandtrack.layout import PLANES
+from bandtrack_firmware.registers import REGISTERS
+from bandtrack_hw.admm import Blend, Pull, Train
+from bandtrack_hw.axi import Reader, RegisterFile
+from bandtrack_hw.correlate import Correlate
+from bandtrack_hw.features import Features
+from bandtrack_hw.features.histograms import Histograms
+from bandtrack_hw.features.likelihood import Likelihood
+from bandtrack_hw.features.normalise import Normalise
+from bandtrack_hw.features.orientation import Orientation
+from bandtrack_hw.features.projection import Projection
+from bandtrack_hw.fetch import Fetch
+from bandtrack_hw.fft import Transform
+from bandtrack_hw.filter import Filter
+from bandtrack_hw.peak import Peak
+from bandtrack_hw.planes import Planes
+from bandtrack_hw.resample import Resample
+from bandtrack_hw.shift import Recentre
+from bandtrack_hw.size import Moments
+from bandtrack_hw.statistics import BandStatistics
+
+BLOCKS: dict[str, Callable[[CoreConfig], wiring.Component]] = {
+    "registers": lambda config: RegisterFile(REGISTERS),
+    "reader": lambda config: Reader(config.bus_bits),
+    "fetch": Fetch,
+    "statistics": lambda config: BandStatistics(config.entropy_bits),
+    "planes": Planes,
+    "resample": Resample,
+    "features": Features,
+    "filter": Filter,
+    # The parts of `features`.
+    "orientation": Orientation,
+    "normalise": Normalise,
+    "likelihood": Likelihood,
+    "histograms": lambda config: Histograms(PLANES * config.colour_bits),
+    "projection": Projection,
+    # The parts of `filter`.
+    "fft": Transform,
+    "correlate": Correlate,
+    "peak": Peak,
+    "shift": Recentre,
+    "size": Moments,
+    "blend": Blend,
+    "train": Train,
+    "pull": Pull,
+}
