@@ -5,11 +5,12 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from bandtrack_host.device import open_bus
+    from bandtrack_host.driver import FpgaTracker
 
-__all__ = ["open_bus"]
+__all__ = ["FpgaTracker", "open_bus"]
 
 # Names load on first use, so that `bandtrack --help` does not wait for NumPy.
-_HOMES = {"open_bus": "device"}
+_HOMES = {"FpgaTracker": "driver", "open_bus": "device"}
 
 
 def __getattr__(name: str) -> Any:

@@ -24,7 +24,7 @@ from bandtrack_host.truth_bands import settle_bands
 READ_AHEAD_BYTES = 160 * 2**20
 READ_AHEAD_FRAMES = 256
 MAX_DECODERS = 8
-_FABRIC_FACTS = ("device", "cycles_per_frame", "startup_cycles")
+_FABRIC_FACTS = ("device", "cycles_per_frame", "startup_cycles", "saturated_frames")
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ class Run:
     # The time of each call of `update`.
     seconds: list[float] = field(default_factory=list)
     bands: tuple[int, ...] = ()
-    # For the fpga backend: device, cycles_per_frame and startup_cycles.
+    # For the fpga backend: its device, cycles, saturated frames and split of the time.
     fabric: dict[str, Any] = field(default_factory=dict)
 
     @property
@@ -125,4 +125,6 @@ def run_tracker(
         run.bands = tuple(int(band) for band in tracker.bands)
         if choice.backend == "fpga":
             run.fabric = {name: getattr(tracker, name) for name in _FABRIC_FACTS}
+            if split := getattr(tracker, "seconds_per_frame", None):
+                run.fabric["seconds_per_frame"] = split._asdict()
     return run

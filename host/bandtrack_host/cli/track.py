@@ -154,6 +154,10 @@ def _print(
         facts["core cycles"] = (
             f"{summary['cycles_per_frame']:,.0f} a frame, {summary['startup_cycles']:,} at start-up"
         )
+        split = summary["seconds_per_frame"].items()
+        facts["time a frame"] = ", ".join(f"{part} {1e3 * time:,.2f} ms" for part, time in split)
+    if summary.get("saturated_frames"):
+        facts["saturated"] = f"{summary['saturated_frames']} frames"
     if summary["auc"] is not None:
         facts["AUC"] = f"{summary['auc']:.4f} ({summary['protocol'].upper()} protocol)"
         facts["DP@20"] = f"{summary['dp20']:.4f}"
