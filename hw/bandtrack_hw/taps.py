@@ -8,7 +8,7 @@ from amaranth import Value
 class Tap(NamedTuple):
     valid: Value
     values: tuple[Value, ...]
-    index: Value | None
+    place: Value | None
 
 
 class Tapping:

@@ -10,7 +10,7 @@ from bandtrack_hw.taps import Tapping
 from bandtrack_sim.probe import IN_ORDER, RECORD, SILENT, TAPS
 
 
-class Tapped(wiring.Component):
+class Tapped(wiring.Component):  # type: ignore[misc]
     """`core`, unchanged. `taps.record` is worth keeping on the clocks with `taps.any` high."""
 
     def __init__(self, core: wiring.Component) -> None:

@@ -19,7 +19,7 @@ class Lockstep(FixedEngine):
     def __init__(self, model: CoreModel, core: Core) -> None:
         super().__init__(core, model.config)
         self.errors: dict[str, StageError] = {}
-        self._model = model
+        self._model, self._counts = model, False
         self._float = FloatEngine(self.grid, self.channels)
 
     def load(self, setup: Setup) -> None:

@@ -1,6 +1,7 @@
 """The two pictures of a comparison."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -13,7 +14,10 @@ from bandtrack_host.comparison.words import STAGES
 
 # From Okabe and Ito's palette, which colour-blind readers can tell apart.
 _BLUE, _RED, _GREEN = "#0072b2", "#d55e00", "#009e73"
-_STYLES = {"float": {"color": _BLUE}, "fixed": {"color": _RED, "linestyle": "--"}}
+_STYLES: dict[str, dict[str, Any]] = {
+    "float": {"color": _BLUE},
+    "fixed": {"color": _RED, "linestyle": "--"},
+}
 _FOLLOWED = {"features": _BLUE, "response": _RED, "filter": _GREEN}
 
 
@@ -52,9 +56,9 @@ def save_tracking_plot(path: Path, summary: Summary) -> None:
     if scores:
         panels["s"].set(title="Success (AUC)", xlabel="Overlap threshold")
         panels["p"].set(title="Precision (DP@20)", xlabel="Centre error threshold (pixels)")
-        for key in "sp":
+        for key, corner in (("s", "lower left"), ("p", "lower right")):
             panels[key].set(ylabel="Share of frames", ylim=(0, 1.02))
-            panels[key].legend(frameon=False)
+            panels[key].legend(loc=corner, frameon=False)
 
     apart = panels["d"]
     distances = np.concatenate([trial.distances[1:] for trial in summary.trials.values()])

@@ -57,12 +57,13 @@ def run_trial(
     """Track with `fast` and its `options` on each backend, each following its own boxes."""
     with ExitStack() as stack:
         checked = stack.enter_context(closing(CheckedCore(board))) if rtl else None
+        measure = fixed_measure(board.core)
         if checked:
             engine = Lockstep(checked.model, checked)
             measure = partial(statistics.measure, sums=checked.band_sums)
         else:
             model = CoreModel(board.core)
-            engine, measure = Lockstep(model, model), fixed_measure(board.core)
+            engine = Lockstep(model, model)
         trackers = {
             "float": create_tracker("fast", config=board.core, **options),
             "fixed": FastTracker(engine, measure=measure, **options),

@@ -26,9 +26,9 @@ async def no_vote_is_lost_at_any_spacing(dut: Any) -> None:
         source.gaps = gaps
         for _ in range(30):
             weights = [bench.random.getrandbits(SHARE.width) for _ in range(2)]
-            vote = {"bin": bench.random.randrange(spread), "weights": weights}
-            expected[vote["bin"]] += weights
-            source.send([vote])
+            chosen = bench.random.randrange(spread)
+            expected[chosen] += weights
+            source.send([{"bin": chosen, "weights": weights}])
         while source.queue:
             await bench.tick()
         await bench.tick(parameters()["vote_latency"])
