@@ -15,7 +15,7 @@ from bandtrack.errors import BandtrackError
 from bandtrack_boards import yowasp
 from bandtrack_boards.board import Resources
 from bandtrack_boards.cell_delay import CellDelay, parse_report, timing_library
-from bandtrack_hw.verilog import to_verilog
+from bandtrack_hw.verilog import to_verilog, without_zeroing
 
 # Yosys has delays for this family alone. UltraScale+ is faster, so they err on the safe side.
 _TIMED_FAMILY = "xc7"
@@ -139,5 +139,5 @@ def _yosys(folder: Path, *commands: str) -> None:
 @contextmanager
 def _workspace(component: wiring.Component) -> Iterator[Path]:
     with tempfile.TemporaryDirectory(prefix="bandtrack-synth-") as name:
-        (Path(name) / "top.v").write_text(to_verilog(component))
+        (Path(name) / "top.v").write_text(without_zeroing(to_verilog(component)))
         yield Path(name)

@@ -3,7 +3,7 @@
 import operator
 from typing import Any
 
-from amaranth import Module, Mux, Signal, Value, signed
+from amaranth import Module, Mux, Shape, Signal, Value
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
@@ -89,22 +89,23 @@ class Moments(wiring.Component):
         end = p.last(words, self.latency - 1)
         m.d.sync += self.o.valid.eq(end)
         for name, term in zip(MOMENTS, terms, strict=True):
-            moment = p.at(_rounded_sum(m, p, term, words), self.latency - 1)
+            moment = p.at(_rounded_sum(m, p, term, words, self.o.valid), self.latency - 1)
             with m.If(end):
                 m.d.sync += self.o.payload[name].eq(moment)
         return m
 
 
-def _rounded_sum(m: Module, p: Datapath, term: Timed, words: int) -> Timed:
-    """The running sum over each `words` terms, as a MOMENT.
+def _rounded_sum(m: Module, p: Datapath, term: Timed, words: int, clear: Value) -> Timed:
+    """The running sum of up to `words` terms, as a MOMENT.
 
     Whole parts and fractions are summed apart, because one carry chain would be too long.
     """
     sums = []
-    first = p.step(lambda n: n == 0, p.index(words, term.age - 1)).value
     for part in (term.value.shift_right(LEVER.fraction), term.value[: LEVER.fraction]):
-        total = Signal(signed(len(part) + words.bit_length()), reset_less=True)
+        total = Signal(Shape(len(part) + (words - 1).bit_length(), part.shape().signed))
         with m.If(p.valid(term.age)):
-            m.d.sync += total.eq(Mux(first, 0, total) + part)
+            m.d.sync += total.eq(total + part)
+        with m.If(clear):
+            m.d.sync += total.eq(0)
         sums.append(Timed(total, term.age + 1))
     return p.saturate(p.total(sums[0], p.round_shift(sums[1], LEVER.fraction)), MOMENT.width)[0]

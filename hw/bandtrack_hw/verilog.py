@@ -1,6 +1,7 @@
 """Verilog from any Amaranth component."""
 
 import os
+import re
 
 from amaranth.back import verilog
 from amaranth.lib import wiring
@@ -10,6 +11,7 @@ from amaranth.lib import wiring
 _WAIVERS = "".join(
     f"/* verilator lint_off {rule} */\n" for rule in ("WIDTH", "CASEINCOMPLETE", "SYMRSVDWORD")
 )
+_ZEROED = re.compile(r"  initial begin\n(?: +\S+ ?\[\d+\] = \d+'h0+;\n)+  end\n")
 
 
 def to_verilog(component: wiring.Component, name: str = "top") -> str:
@@ -21,3 +23,8 @@ def to_verilog(component: wiring.Component, name: str = "top") -> str:
     # A system Yosys would otherwise win, and the text would depend on the machine.
     os.environ["AMARANTH_USE_YOSYS"] = "builtin"
     return _WAIVERS + str(verilog.convert(component, name=name, emit_src=False))
+
+
+def without_zeroing(text: str) -> str:
+    """Verilog less the line that zeroes each word of a memory, which tools are slow to read."""
+    return _ZEROED.sub("", text)

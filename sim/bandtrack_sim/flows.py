@@ -7,6 +7,7 @@ from typing import Any
 
 import cocotb
 import numpy as np
+from cocotb.triggers import gather
 
 from bandtrack.arrays import Ints
 from bandtrack.fixed.config import CoreConfig
@@ -40,7 +41,7 @@ class FlowBench:
     async def start(cls, dut: Any, gaps: float = 0.0) -> FlowBench:
         """A bench that pauses before a fraction `gaps` of the runs that it sends."""
         flows = cls(await Bench.start(dut), gaps)
-        cocotb.start_soon(flows._watch(hasattr(dut, "clamped")))
+        cocotb.start_soon(flows._watch())
         return flows
 
     def noise(self, headroom: int = 0) -> Ints:
@@ -92,22 +93,17 @@ class FlowBench:
         await self.bench.reset()
         self.arrivals.clear()
 
-    async def _watch(self, clamps: bool) -> None:
+    async def _watch(self) -> None:
         bench = self.bench
         while True:
             await bench.tick()
             if bench["o.valid"]:
                 self.arrivals.append((bench.cycle, bench["o.payload"]))
-            if clamps and bench["clamped"]:
+            if "clamped" in bench and bench["clamped"]:
                 self.clamped = True
 
 
 async def load_tables(bench: Bench, tables: Mapping[str, Any]) -> None:
     """Write each table's words, side by side."""
-    contents = {name: np.ravel(values).tolist() for name, values in tables.items()}
-    for address in range(max(map(len, contents.values())) + 1):
-        for name, values in contents.items():
-            bench[f"{name}.en"] = address < len(values)
-            if address < len(values):
-                bench[f"{name}.addr"], bench[f"{name}.data"] = address, values[address]
-        await bench.tick()
+    loads = [bench.load(name, np.ravel(values).tolist()) for name, values in tables.items()]
+    await gather(*loads)

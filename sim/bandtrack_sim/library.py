@@ -5,7 +5,6 @@ from __future__ import annotations
 import hashlib
 import os
 import platform
-import re
 import shutil
 import subprocess
 import sys
@@ -24,8 +23,6 @@ CACHE_VARIABLE = "BANDTRACK_CACHE"
 _HARNESS = Path(__file__).with_name("harness.cpp")
 _LIBRARY = "simulator.so"
 _PURPOSE = "simulating the core"
-# Memories start as zeros anyway, and a line for each word would take most of the build's time.
-_ZEROED = re.compile(r"  initial begin\n(?: +\S+ ?\[\d+\] = \d+'h0+;\n)+  end\n")
 _COMMAND = (
     *("verilator", "--cc", "--exe", "--build", "-j", "0", "--prefix", "Vtop", "-Mdir", "."),
     *("-O3", "--x-assign", "fast", "--x-initial", "0", "-Wno-fatal", "-Wno-lint"),
@@ -58,11 +55,13 @@ def simulator_library(design: Design) -> Path:
         if library := _look_up(index):
             return library
         from bandtrack_hw.axi.top import top_verilog
+        from bandtrack_hw.verilog import without_zeroing
 
         verilog = top_verilog(design.core())
         library = index.with_name(f"{_key(verilog)}.so")
         if not library.exists():
-            _compile(verilog, library)
+            # Verilator's memories start as zeros anyway.
+            _compile(without_zeroing(verilog), library)
         output.write_text(index, library.name)
     return library
 
@@ -83,7 +82,7 @@ def _compile(verilog: str, library: Path) -> None:
     # Not in the cache itself, since make cannot work under a path with a space in it.
     with tempfile.TemporaryDirectory(prefix="bandtrack-simulator-") as name:
         folder = Path(name)
-        (folder / "top.v").write_text(_ZEROED.sub("", verilog))
+        (folder / "top.v").write_text(verilog)
         shutil.copy(_HARNESS, folder)
         done = subprocess.run(
             _COMMAND, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True

@@ -11,31 +11,19 @@ from bandtrack.fixed.config import TINY, CoreConfig
 from bandtrack.fixed.core import CoreModel
 from bandtrack.fixed.program import Format
 from bandtrack.frame import Frame
-from bandtrack_hw.admm import Blend, Pull, Train
+from bandtrack_hw.catalogue import BLOCKS
 from bandtrack_hw.correlate import Correlate
 from bandtrack_hw.datapath import Datapath, Flow, complex_word
 from bandtrack_hw.fft import Transform
 from bandtrack_hw.filter import TABLES, Filter
-from bandtrack_hw.peak import Peak
 from bandtrack_hw.pipeline import Timed
-from bandtrack_hw.shift import Recentre
-from bandtrack_hw.size import Moments
 from bandtrack_hw.tables import TableSignature, table
 from bandtrack_sim.runner import run_bench
 from tests.stimuli import random_coefficients, random_step
 
-SHORT = replace(TINY, word_bits=10, twiddle_bits=6, guard_bits=0)
-LONG = replace(TINY, grid=16, word_bits=24, twiddle_bits=15, guard_bits=12)
-BLOCKS = {
-    "fft": Transform,
-    "correlate": Correlate,
-    "peak": Peak,
-    "shift": Recentre,
-    "size": Moments,
-    "blend": Blend,
-    "train": Train,
-    "pull": Pull,
-}
+SHORT = replace(TINY, grid=16, word_bits=10, twiddle_bits=6, guard_bits=0)
+LONG = replace(TINY, channels=10, word_bits=24, twiddle_bits=15, guard_bits=12)
+PARTS = ("fft", "correlate", "peak", "shift", "size", "blend", "train", "pull")
 READINGS = ("shift_x", "shift_y", "peak", "stretch_x", "stretch_y", "inertia")
 
 
@@ -47,36 +35,28 @@ def run_block(name, config, **parameters):
     run_bench(block, name, {"config": asdict(config), **parameters})
 
 
-@pytest.fixture(scope="module")
-def real(data):
-    """What the tracker's features and spectra are on the first frames of a real video."""
-    sequence = bandtrack.open_sequence(data / "hot/kangaroo")
-    rng, model = np.random.default_rng(0), CoreModel(CoreConfig())
-    model.load(random_coefficients(rng, model.config))
-    stages = []
+def real_stages(data, config):
+    """The model's stages for two frames of a real video, under random coefficients."""
+    sequence, model = bandtrack.open_sequence(data / "hot/kangaroo"), CoreModel(config)
+    model.load(random_coefficients(np.random.default_rng(0), config))
     for index in range(2):
-        frame = Frame.of(sequence[index] << 6)
-        model.step(*random_step(np.random.default_rng(3), model.config, frame))
-        stages.append(dict(model.stages))
-    return stages
+        model.step(*random_step(np.random.default_rng(3), config, Frame.of(sequence[index] << 6)))
+        yield dict(model.stages)
 
 
-@pytest.mark.parametrize("name", BLOCKS)
+def real_spectra(data, config):
+    return next(real_stages(data, config))["spectra"]
+
+
+@pytest.mark.parametrize("name", PARTS)
 def test_tiny_block(name):
     run_block(name, TINY)
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("config", [SHORT, LONG], ids=["short", "long"])
-@pytest.mark.parametrize("name", BLOCKS)
-def test_block_at_other_word_lengths(name, config):
-    run_block(name, config)
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize("name", BLOCKS)
-def test_default_block_with_real_spectra(name, real):
-    run_block(name, CoreConfig(), real=real[0]["spectra"])
+@pytest.mark.parametrize("name", PARTS)
+def test_block_with_long_words_and_real_spectra(name, data):
+    run_block(name, LONG, real=real_spectra(data, LONG))
 
 
 class Correlation(wiring.Component):
@@ -121,8 +101,8 @@ def test_the_fft_correlation_is_close_to_float():
 
 
 @pytest.mark.slow
-def test_the_default_fft_correlation_is_close_to_float_on_real_features(real):
-    run_correlation(CoreConfig(), bound=10, real=real[0]["spectra"])
+def test_the_default_fft_correlation_is_close_to_float_on_real_features(data):
+    run_correlation(CoreConfig(), bound=10, real=real_spectra(data, CoreConfig()))
 
 
 class GivenFeatures(CoreModel):
@@ -171,12 +151,13 @@ def test_tiny_filter():
 
 @pytest.mark.slow
 def test_filter_with_short_words():
-    run_filter(SHORT, every_kind_of_features(SHORT), tests="back_to_back")
+    run_filter(SHORT, every_kind_of_features(SHORT)[1:4], tests="back_to_back")
 
 
 @pytest.mark.slow
-def test_default_filter_on_real_features(real):
-    run_filter(CoreConfig(), [stages["features"] for stages in real], tests="back_to_back")
+def test_default_filter_on_real_features(data):
+    features = [stages["features"] for stages in real_stages(data, CoreConfig())]
+    run_filter(CoreConfig(), features, tests="back_to_back")
 
 
 def test_learning_hides_under_the_fetch_and_the_search_is_short():

@@ -72,8 +72,9 @@ class Train(wiring.Component):
         Datapath(m, self.i.valid).store(models, Timed(Value.cast(self.i.payload)))
         dividing = Datapath(m, freeing.valid(0) | finishing.valid(0))
         gain, label = self._gain(m, dividing, correcting)
-        residual = self._residual(m, finishing, gain, label, errors := Correlate(config))
-        m.submodules.errors = errors
+        errors = m.submodules.errors = Correlate(config)
+        residual = self._residual(m, finishing, gain, label, errors)
+        # Each word is asked for at the age at which the sweep's other operands are ready.
         free_model, relax_model, final_model = _read_in_turn(
             m, models, (freeing, gain.age), (relaxing, 10), (finishing, residual[0].age)
         )
@@ -121,7 +122,7 @@ class Train(wiring.Component):
         label = p.load(table(m, self.label), 1)
         up, one = FIRST_GAIN.fraction + sums - LABEL.fraction, 1 << (sums + SECOND_GAIN.fraction)
         dividend = p.step(lambda v: Mux(second, one, v.shift_left(up)), label)
-        # S is at most a power of two times the pairs, so adding the penalty never carries out.
+        # The sums' word has room above the greatest S, so adding the penalty never carries out.
         return p.quotient(dividend, p.fit(divisor, unsigned(bits)), FIRST_GAIN.width), label
 
     def _mask(self, m: Module, p: Datapath) -> Timed:

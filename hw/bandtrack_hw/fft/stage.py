@@ -3,7 +3,7 @@
 import operator
 from typing import Any
 
-from amaranth import Cat, Module, Mux, Value, signed
+from amaranth import Cat, Module, Mux, Value
 from amaranth.lib import wiring
 from amaranth.lib.memory import Memory
 from amaranth.lib.wiring import In, Out
@@ -81,8 +81,9 @@ class Stage(wiring.Component):
 def _round_to_even(p: Datapath, part: Timed, bits: int) -> Timed:
     if bits == 0:
         return part
-    whole = p.fit(Timed(part.value.shift_right(bits), part.age), signed(len(part.value) - bits))
+    whole = p.wire(lambda v: Cat(v[bits:], v[-1]), part)
     # Looking at many dropped bits takes a clock of its own.
     decide = p.wire if bits == 1 else p.step
     up = decide(lambda v: v[bits - 1] & Cat(v[: bits - 1], v[bits]).any(), part)
-    return p.step(operator.add, whole, up)
+    # Verilator 5.006 miscompiles a signed sum with such a bit, so this one is unsigned.
+    return p.step(lambda v, bit: (v + bit)[: len(v)].as_signed(), whole, up)

@@ -23,9 +23,7 @@ async def _prepare(dut: Any) -> tuple[Bench, Source]:
 async def _begin(bench: Bench, step: Any) -> None:
     for name, value in step["settings"].items():
         bench[name] = value
-    bench["start"] = 1
-    await bench.tick()
-    bench["start"] = 0
+    await bench.pulse("start")
 
 
 async def _step(bench: Bench, source: Source, step: Any, late: bool) -> dict[str, int]:

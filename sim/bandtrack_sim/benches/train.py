@@ -36,9 +36,7 @@ async def _begin(flows: FlowBench, model: Ints) -> None:
     await flows.send(words(model))
     flows.gaps = 0.0
     await flows.bench.tick(_SETTLING - 1)
-    flows.bench["start"] = 1
-    await flows.bench.tick()
-    flows.bench["start"] = 0
+    await flows.bench.pulse("start")
 
 
 @cocotb.test()
