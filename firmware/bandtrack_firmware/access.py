@@ -20,7 +20,8 @@ class Registers:
 
     def __getitem__(self, name: str) -> int:
         """Read a register that is one number."""
-        return self.read(name)[name]
+        field, _ = self._registers[name].placed[name]
+        return field.decode(self._bus.read(self._offsets[name]))
 
     def __setitem__(self, name: str, value: int) -> None:
         """Write a register that is one number."""

@@ -55,9 +55,11 @@ class Rig:
         gains = tuple(gain._replace(exponent=gain.exponent - fewer) for gain in control.gains)
         return lattice, replace(control, gains=gains)
 
-    def check(self, frame, steps=3, strength=0.1):
+    def check(self, frame, steps=3, loudness=None):
         """Whatever came before, a new track equals the model's. Returns its readings."""
-        coefficients = random_coefficients(self.rng, self.config, frame.bands, strength)
+        coefficients = random_coefficients(self.rng, self.config, frame.bands)
+        if loudness is not None:
+            coefficients.projection[:] = loudness
         self.driver.load(coefficients)
         self.model.load(coefficients)
         readings = []
@@ -86,8 +88,8 @@ def test_every_kind_of_frame_under_a_slow_memory(kind, held):
 
 def test_saturation_is_that_of_each_step():
     rig = Rig()
-    assert any(found.saturated for found in rig.check(rig.frame(), strength=1.0))
-    assert not all(found.saturated for found in rig.check(rig.frame(), strength=0.0))
+    assert any(found.saturated for found in rig.check(rig.frame(), loudness=32767))
+    assert not all(found.saturated for found in rig.check(rig.frame(), loudness=0))
 
 
 @pytest.mark.parametrize(("name", "most"), [("pynq-z2", 100_000), ("zcu104", 50_000)])
