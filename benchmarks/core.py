@@ -7,6 +7,7 @@ from bandtrack.box import Box
 from bandtrack.synthetic import Clip, generate
 from bandtrack_boards import BOARDS, load_board
 from bandtrack_host.choice import TrackerChoice
+from benchmarks.host import host_cost
 from benchmarks.page import table
 from benchmarks.passes import Setup
 
@@ -30,6 +31,8 @@ def cycles(setup: Setup) -> str:
         filling = _count(name, clip, Box(0, 0, *SIZE))
         # One frame of selection, against none, leaves the statistics' own cycles.
         statistics = _startup(name, clip, bands="paper") - _startup(name, clip, bands=[0, 1, 2])
+        host = host_cost(name, clip)
+        whole = usual.per_frame / hertz + host.python_seconds + host.copy_seconds
         columns.append(
             {
                 "Target clock": f"{hertz / 1e6:g} MHz",
@@ -38,6 +41,10 @@ def cycles(setup: Setup) -> str:
                 "Start-up cycles (simulated)": f"{usual.startup:,}",
                 "Cycles for the paper's band statistics of a frame (simulated)": f"{statistics:,}",
                 "Frames/s of the core alone (estimated)": f"{hertz / usual.per_frame:,.0f}",
+                "Register accesses a frame, at most (counted)": f"{host.accesses}",
+                "Python a frame (measured)": f"{1e6 * host.python_seconds:.0f} µs",
+                "Copying the window (measured)": f"{1e6 * host.copy_seconds:.0f} µs",
+                "Frames/s with this machine as the host (estimated)": f"{1 / whole:,.0f}",
                 "Time for those statistics (estimated)": f"{1e3 * statistics / hertz:.1f} ms",
                 "Frames/s of the simulation here (measured)": f"{usual.simulated_fps:.1f}",
             }
@@ -45,7 +52,8 @@ def cycles(setup: Setup) -> str:
     rows = [[figure, *(column[figure] for column in columns)] for figure in columns[0]]
     return f"""
 A generated 512x256x16 mosaic of 16 bits, from start to result, with 30 cycles of memory latency.
-The clocks are targets, and the estimates leave out the host.
+The clocks are targets. The host's times are taken with the core's answers replayed, so they leave
+out the register accesses themselves, and a board's ARM is several times slower.
 
 {table(["Figure", *(load_board(name).title for name in BOARDS)], rows)}"""
 
