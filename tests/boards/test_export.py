@@ -6,16 +6,23 @@ from pathlib import Path
 import pytest
 
 from bandtrack_boards import BOARDS, load_board
+from bandtrack_boards.design import tracker_design
 from bandtrack_boards.export import export_core
 from tests.boards.vivado import record_design
 from tests.probe import probe_design
 
-DESIGNS = {"probe": lambda board: probe_design(board.core_table["bus_bits"])}
+DESIGNS = {
+    "probe": lambda board: probe_design(board.core_table["bus_bits"]),
+    "tracker": tracker_design,
+}
+CASES = [
+    pytest.param((kind, name), marks=[pytest.mark.slow] * (kind == "tracker"), id=f"{kind}-{name}")
+    for kind in DESIGNS
+    for name in BOARDS
+]
 
 
-@pytest.fixture(
-    scope="module", params=[(kind, name) for kind in DESIGNS for name in BOARDS], ids="-".join
-)
+@pytest.fixture(scope="module", params=CASES)
 def exported(request, tmp_path_factory):
     kind, name = request.param
     board, folder = load_board(name), tmp_path_factory.mktemp("export") / "a [café] & $co"

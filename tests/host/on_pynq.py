@@ -1,6 +1,7 @@
 """The board path, through the real PYNQ library. test_real_pynq.py runs this in its environment."""
 
 import importlib.util
+import json
 import os
 from pathlib import Path
 from xml.etree import ElementTree
@@ -9,9 +10,12 @@ import pynq
 import pynqmetadata
 import pytest
 
-from bandtrack import BandtrackError
+from bandtrack import BandtrackError, create_tracker
+from bandtrack.synthetic import generate
 from bandtrack_boards import load_board
-from bandtrack_host import device, open_bus, pynq_bus
+from bandtrack_boards.design import tracker_design
+from bandtrack_host import FpgaTracker, device, open_bus, pynq_bus
+from bandtrack_host.cli import main
 from bandtrack_sim.pynq_device import SimulatedDevice, write_stand_in
 from bandtrack_sim.simulator import Memory, SimulatedBus
 from tests.boards.vivado import record_design
@@ -20,6 +24,7 @@ from tests.probe import IDENTITY, fill, probe_design, start_sum
 BOARD = load_board(os.environ["BOARD"])
 BITS = BOARD.core_table["bus_bits"]
 PROBE = probe_design(BITS)
+CLIP = generate(frames=3, size=(96, 64), target=(14, 12))
 
 
 @pytest.fixture
@@ -41,6 +46,16 @@ def plug_in(tmp_path, monkeypatch):
 @pytest.fixture
 def probe(plug_in):
     return plug_in(PROBE, os.environ["PROBE_LIBRARY"])
+
+
+@pytest.fixture
+def core(plug_in):
+    return plug_in(tracker_design(BOARD), os.environ["CORE_LIBRARY"])
+
+
+def follow(tracker, frames):
+    tracker.init(next(frames), CLIP.truth[0])
+    return [tracker.update(frame) for frame in frames]
 
 
 def test_the_environment_is_a_boards():
@@ -122,6 +137,40 @@ def test_a_download_that_fails_is_an_error(probe, monkeypatch):
         open_bus(BOARD, design=PROBE)
     monkeypatch.setattr(probe, "download", SimulatedDevice.download.__get__(probe))
     assert open_bus(BOARD, design=PROBE).read(0) == IDENTITY
+
+
+def test_the_selftest_passes_on_the_board(core, capsys):
+    assert main(["selftest", "--board", BOARD.name, "--json"]) == 0
+    assert json.loads(capsys.readouterr().out)["device"] == BOARD.name
+    assert not core.bus.state.stray_beats
+
+
+@pytest.mark.parametrize("flushing", [True, False])
+def test_the_tracker_equals_the_model_only_if_it_flushes(core, monkeypatch, flushing):
+    if not flushing:
+        monkeypatch.setattr(pynq_bus.PynqBuffer, "flush", lambda buffer: None)
+    with FpgaTracker(BOARD) as tracker:
+        found = follow(tracker, iter(CLIP))
+    assert (found == follow(create_tracker("fast", "fixed"), iter(CLIP))) == flushing
+    assert not core.bus.buffers
+
+
+def test_the_tracker_outlives_a_hang_and_a_bus_error(core):
+    with FpgaTracker(BOARD) as tracker:
+        for fault, message in (("hung", "not finished"), ("failing_beats", "bus error")):
+            setattr(core.bus.state, fault, 1)
+            with pytest.raises(BandtrackError, match=message):
+                tracker.init(CLIP[0], CLIP.truth[0])
+            core.bus.state.hung = 0
+        assert follow(tracker, iter(CLIP)) == follow(create_tracker("fast", "fixed"), iter(CLIP))
+    assert not core.bus.buffers
+
+
+def test_a_bitstream_of_another_design_is_refused_and_frees_the_fabric(plug_in):
+    plug_in(tracker_design(BOARD), os.environ["PROBE_LIBRARY"])
+    for _ in range(2):
+        with pytest.raises(BandtrackError, match="does not hold this release's core"):
+            FpgaTracker(BOARD)
 
 
 def test_the_tcl_uses_names_that_vivado_wrote_for_these_blocks():

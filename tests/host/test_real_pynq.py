@@ -13,6 +13,7 @@ from pathlib import Path
 import pytest
 
 from bandtrack_boards import load_board
+from bandtrack_boards.design import tracker_design
 from bandtrack_boards.export import export_core
 from bandtrack_sim.library import simulator_library
 from tests.probe import probe_design
@@ -79,6 +80,7 @@ def test_the_board_path(pynq_version, name, wheel, tmp_path):
         "BOARD": name,
         "PYNQ_VERSION": pynq_version,
         "PROBE_LIBRARY": str(simulator_library(probe)),
+        "CORE_LIBRARY": str(simulator_library(tracker_design(board))),
         "FINGERPRINT": probe.fingerprint,
         "EXPORTED": str(tmp_path),
     }
