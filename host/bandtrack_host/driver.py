@@ -178,9 +178,9 @@ class FpgaTracker(FastTracker):
         tally.seconds += perf_counter() - began
         return outcome
 
-    def _exposed(self) -> Measurement:
+    def _measure(self) -> Measurement:
         cycles, saturated = self.driver.total_cycles, self._engine.saturated_steps
-        found = super()._exposed()
+        found = super()._measure()
         self._tally.cycles += self.driver.total_cycles - cycles
         if self._engine.saturated_steps > saturated:
             self._tally.saturated += 1

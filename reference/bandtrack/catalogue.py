@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection, Iterable
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -43,6 +44,13 @@ def check_pair(name: str, backend: str) -> None:
             f"{name} does not run on the {backend} backend: it runs on "
             f"{', '.join(TRACKERS[name].backends)}, and {backend} runs {', '.join(others)}"
         )
+
+
+def check_options(name: str, options: Iterable[str], known: Collection[str]) -> None:
+    """Refuse an option that the tracker does not take."""
+    for option in options:
+        if option not in known:
+            raise InputError(f"{name} has no option {option!r}: it has {', '.join(known)}")
 
 
 def create_tracker(name: str = "fast", backend: str = "float", **options: Any) -> Tracker:

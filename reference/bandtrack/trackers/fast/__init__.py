@@ -2,16 +2,18 @@
 
 from typing import Any
 
+from bandtrack.catalogue import check_options
 from bandtrack.config_file import ConfigSource, read_changes
 from bandtrack.fixed.config import CoreConfig
 from bandtrack.fixed.core import CoreModel
 from bandtrack.fixed.engine import FixedEngine
 from bandtrack.trackers.fast.tracker import FastTracker, fixed_measure
 
+OPTIONS = ("sensor", "bands", "select_frames", "config", "settings")
 
-def create(
-    name: str, backend: str, config: ConfigSource = None, **options: Any
-) -> FastTracker:
+
+def create(name: str, backend: str, config: ConfigSource = None, **options: Any) -> FastTracker:
+    check_options(name, options, OPTIONS)
     config = CoreConfig(**read_changes(config))
     if backend == "fixed":
         engine = FixedEngine(CoreModel(config), config)

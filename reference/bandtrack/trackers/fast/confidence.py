@@ -19,7 +19,8 @@ class Confidence:
         ratio = peak / self.usual
         self.value = _unit(ratio)
         self.trust = _unit((ratio - settings.unsure) / (settings.sure - settings.unsure))
-        self.usual = max(self.usual + settings.peak_rate * (peak - self.usual), self._least)
+        rate = self.trust * settings.peak_rate + (1 - self.trust) * settings.doubtful_peak_rate
+        self.usual = max(self.usual + rate * (peak - self.usual), self._least)
 
 
 def _unit(value: float) -> float:

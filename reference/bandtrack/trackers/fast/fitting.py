@@ -40,11 +40,13 @@ def fit_setup(
         settings.doubt,
         np.zeros((engine.channels, CUES)),
         settings.anchor,
-        emphasis(engine.channels, settings),
+        emphasis(engine.channels, palette, settings),
         weight_maps(target, engine.grid, settings),
     )
     cues = _first_cues(lattice, command, setup, engine.grid)
-    return replace(setup, projection=fit_projection(cues, setup.maps, engine.channels, settings))
+    return replace(
+        setup, projection=fit_projection(cues, setup.maps, engine.channels, palette, settings)
+    )
 
 
 def _first_cues(lattice: Frame, command: Command, setup: Setup, grid: int) -> Floats:

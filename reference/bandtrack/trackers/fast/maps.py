@@ -70,7 +70,7 @@ def _size_maps(target: Footprint, offset: Floats, settings: Settings) -> dict[st
     # Flow is measured between a cell and the next, half a cell further along its axis.
     for axis, x, y in (("x", offset + 0.5, offset), ("y", offset, offset + 0.5)):
         distance = (y[:, None] / target.height) ** 2 + (x / target.width) ** 2
-        weight = np.exp(-distance / settings.reach**2 / 2)
+        weight = np.exp(-((distance / settings.reach**2) ** (settings.edge / 2)) / 2)
         weight[-1] = weight[:, -1] = 0
         lever = (x if axis == "x" else y[:, None]) / lever_unit(target, settings)
         maps[f"lever_{axis}"], maps[f"inertia_{axis}"] = weight * lever, weight * lever**2

@@ -1,6 +1,7 @@
-"""The box, and how a measurement moves and reshapes it."""
+"""The box, the window that is searched for it, and how a measurement moves and reshapes it."""
 
 import math
+from typing import NamedTuple
 
 from bandtrack.box import Box
 from bandtrack.engine import Measurement
@@ -15,46 +16,64 @@ MAX_SIDE = 1.2  # of the frame's, unless the first box was larger
 VELOCITY_RATE = 0.5
 
 
+class Window(NamedTuple):
+    """A search window's centre, and the size of its cells, in pixels."""
+
+    x: float
+    y: float
+    cell_w: float
+    cell_h: float
+
+    def centred_on(self, found: Measurement) -> "Window":
+        x, y = self.x + found.shift_x * self.cell_w, self.y + found.shift_y * self.cell_h
+        return Window(x, y, self.cell_w, self.cell_h)
+
+    def axes(self, frame: Frame, grid: int) -> tuple[tuple[slice, Sampling], ...]:
+        """The lattice and sampling of the rows, and of the columns."""
+        rows, columns, _ = frame.shape
+        return (
+            window_axis(self.y, self.cell_h, rows, grid),
+            window_axis(self.x, self.cell_w, columns, grid),
+        )
+
+    def region(self, grid: int) -> Box:
+        """The positions that the response covers, once its zero shift is moved to the middle."""
+        x, y = self.x - self.cell_w / 2, self.y - self.cell_h / 2
+        return Box.around(x, y, grid * self.cell_w, grid * self.cell_h)
+
+
 class Motion:
     """Centre, size and velocity, in pixels."""
 
     def __init__(self, box: Box, frame: Frame, grid: int, settings: Settings) -> None:
-        self._rows, self._columns = frame.shape[:2]
-        self._grid, self._settings = grid, settings
+        rows, columns, _ = frame.shape
+        self._settings = settings
         self._x, self._y = box.centre
         self._w, self._h = max(box.w, MIN_FIRST_SIDE), max(box.h, MIN_FIRST_SIDE)
+        self._vx = self._vy = 0.0
         self._share = box.w / self._w, box.h / self._h
         self._first_shape = self._w / self._h
         # The centre may stay as far outside the frame as it began.
-        self._x_range = min(self._x, 0), max(self._x, self._columns)
-        self._y_range = min(self._y, 0), max(self._y, self._rows)
-        self._largest = max(self._w, MAX_SIDE * self._columns), max(self._h, MAX_SIDE * self._rows)
-        self._vx = self._vy = 0.0
+        self._x_range = min(self._x, 0), max(self._x, columns)
+        self._y_range = min(self._y, 0), max(self._y, rows)
+        self._largest = max(self._w, MAX_SIDE * columns), max(self._h, MAX_SIDE * rows)
         self.footprint = Footprint.of(self._w, self._h, grid, settings)
 
     @property
     def box(self) -> Box:
         return Box.around(self._x, self._y, self._w * self._share[0], self._h * self._share[1])
 
-    @property
-    def search(self) -> tuple[float, float, float, float]:
-        """The next window's centre x and y, and the width and height of its cells."""
-        momentum = self._settings.momentum
-        x, y = self._x + momentum * self._vx, self._y + momentum * self._vy
-        return x, y, self._w / self.footprint.width, self._h / self.footprint.height
+    def window(self, ahead: float) -> Window:
+        """The window about where the target will be in `ahead` frames."""
+        x, y = self._x + ahead * self._vx, self._y + ahead * self._vy
+        return Window(x, y, self._w / self.footprint.width, self._h / self.footprint.height)
 
-    def window(self) -> tuple[tuple[slice, Sampling], tuple[slice, Sampling]]:
-        """The lattice and sampling of the next window's rows, and of its columns."""
-        x, y, cell_w, cell_h = self.search
-        return (
-            window_axis(y, cell_h, self._rows, self._grid),
-            window_axis(x, cell_w, self._columns, self._grid),
-        )
+    def is_leap(self, found: Measurement) -> bool:
+        """Whether the target lies so far out that the taper has dimmed it, and skewed its size."""
+        return math.hypot(found.shift_x, found.shift_y) >= self._settings.leap * self.footprint.side
 
-    def move(self, found: Measurement) -> None:
-        x, y, cell_w, cell_h = self.search
-        x = _clamp(x + found.shift_x * cell_w, *self._x_range)
-        y = _clamp(y + found.shift_y * cell_h, *self._y_range)
+    def move(self, to: Window) -> None:
+        x, y = _clamp(to.x, *self._x_range), _clamp(to.y, *self._y_range)
         self._vx += VELOCITY_RATE * (x - self._x - self._vx)
         self._vy += VELOCITY_RATE * (y - self._y - self._vy)
         self._x, self._y = x, y

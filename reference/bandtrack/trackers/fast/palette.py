@@ -1,20 +1,19 @@
-"""Fits the three planes to the first window: their bands, their levels and the material plane."""
+"""Fits the three planes to the first window: their bands, their levels and the material."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-import scipy.linalg
 
-from bandtrack.arrays import Array, Floats
+from bandtrack.arrays import Floats
 from bandtrack.box import Box
 from bandtrack.frame import Frame
 from bandtrack.layout import LEVELS, PLANES
+from bandtrack.trackers.fast.material import Material
 from bandtrack.trackers.fast.settings import Settings
 
 _ENDS = (1, 99)  # percentiles that count as dark and bright, whatever a few hot pixels say
-_CORE = 0.8  # of the box: its rim is mostly background
-_SURROUND = (1.2, 3.0)
+_TAKEOVER_POWER = 3  # how abruptly the material takes over from the plain bands
 
 
 class Palette(NamedTuple):
@@ -25,93 +24,55 @@ class Palette(NamedTuple):
     gains: tuple[float, ...]
     biases: tuple[float, ...]
     bright: float  # the bright end of plane 1's band
+    has_material: bool  # plane 2 is then plane 1 plus the material
+    plain: float  # the weight left to the plain bands, whose levels it has already narrowed
 
 
 def fit_palette(
-    window: Frame,
-    box: Box,
-    scene: Frame,
-    bands: Sequence[int],
-    material_bands: Sequence[int],
-    settings: Settings,
+    window: Frame, box: Box, bands: Sequence[int], material: Material | None, settings: Settings
 ) -> Palette:
-    """Planes for up to three `bands`, with the material that `material_bands` show added to the last.
+    """Planes for up to three `bands`, the last of which gives way to a `material`.
 
-    `box` is the target within `window`, and `scene` a sparse sample of the whole frame.
+    `box` is the target within `window`.
     """
     chosen = [bands[plane * len(bands) // PLANES] for plane in range(PLANES)]
     values = window.pick(chosen).astype(np.float64)
-    target = box.pixels(*window.shape[:2])
-
     ends = np.percentile(values, _ENDS, axis=(0, 1))
     means = np.maximum(np.clip(values, *ends).mean(axis=(0, 1)), 1e-3)
     balance = (means[1] / means) ** (1.0 if window.bands > PLANES else settings.balance)
-    balanced = values * balance
-    both = [np.percentile(part, _ENDS) for part in (balanced, balanced[target])]
-    dark, bright = min(part[0] for part in both), max(part[1] for part in both)
-    gain = settings.span / max(bright - dark, 1.0)
-    biases = np.full(PLANES, LEVELS / 2 - gain * (dark + bright) / 2)
+    dark, bright = _ends(values * balance, box)
 
-    mix = np.zeros(window.tiles.shape[1] * window.tiles.shape[3])
-    mix[chosen[2]] = gain * balance[2]
-    if material_bands:
-        if settings.base == 0:
-            mix[:] = 0
-            biases[2] = 108
-        if settings.base == 2:
-            mix[:] = 0
-            mix[chosen[1]] = gain
-        weights, level = _material(window, box, scene, material_bands, settings)
-        mix[list(material_bands)] += weights
-        biases[2] -= level
+    plain = _plain_weight(material, settings) if material else 1.0
+    gain = plain * settings.span / max(bright - dark, 1.0)
+    bias = LEVELS / 2 - gain * (dark + bright) / 2
+    mix, lowered = np.zeros(window.tiles.shape[1] * window.tiles.shape[3]), 0.0
+    if material:
+        levels = min(settings.material, settings.material_noise * material.separation)
+        mix[: window.bands] = levels * material.weights
+        mix[chosen[1]] += gain
+        lowered = levels * (material.surround + settings.material_zero)
+    else:
+        mix[chosen[2]] = gain * balance[2]
     largest = float(abs(mix).max()) or 1.0
-    gains = (float(gain * balance[0]), float(gain), largest)
     return Palette(
-        (chosen[0], chosen[1]), mix / largest, gains, (*biases.tolist(),), max(bright, 1.0)
+        picks=(chosen[0], chosen[1]),
+        mix=mix / largest,
+        gains=(float(gain * balance[0]), gain, largest),
+        biases=(bias, bias, bias - lowered),
+        bright=max(bright, 1.0),
+        has_material=material is not None,
+        plain=plain,
     )
 
 
-def _material(
-    window: Frame, box: Box, scene: Frame, bands: Sequence[int], settings: Settings
-) -> tuple[Floats, float]:
-    """Fisher's discriminant of the target against its surround, in levels, and the surround's mean.
-
-    It is linear in the bands, as mixtures of materials are, and costs one multiply-add a sample.
-    The spread that it suppresses includes the whole scene's, which the target has yet to cross.
-    """
-    near, far = (frame.cube()[..., list(bands)].astype(np.float64) for frame in (window, scene))
-    core, inner, outer = (_within(box, extent, window) for extent in (_CORE, *_SURROUND))
-    ring = outer & ~inner
-    if not ring.any():
-        return np.zeros(len(bands)), 0.0
-    ceiling = 2 * np.maximum(
-        *(np.percentile(part, 99, axis=0) for part in (near[outer], near[core]))
-    )
-    target, surround, elsewhere = (
-        np.minimum(part, ceiling) for part in (near[core], near[ring], far.reshape(-1, len(bands)))
-    )
-    centre = surround.mean(axis=0)
-    difference = target.mean(axis=0) - centre
-    background = (1 - settings.wide) * _scatter(surround, centre) + settings.wide * _scatter(
-        elsewhere, centre
-    )
-    spread = (_scatter(target, target.mean(axis=0)) + background) / 2
-    # A twelfth is the variance of rounding to whole samples.
-    ridge = np.diag(settings.ridge**2 * spread.diagonal() + 1 / 12)
-    weights = scipy.linalg.solve(spread + ridge, difference, assume_a="pos")
-    separation = float(weights @ difference)  # in deviations, squared
-    if separation <= 0:
-        return np.zeros(len(bands)), 0.0
-    weights *= min(settings.material / separation, settings.material_noise / separation**0.5)
-    return weights, float(weights @ centre)
+def _ends(values: Floats, box: Box) -> tuple[float, float]:
+    """Dark and bright, wide enough for the target however little of the window it is."""
+    target = values[box.pixels(*values.shape[:2])]
+    darks, brights = np.transpose([np.percentile(part, _ENDS) for part in (values, target)])
+    return float(darks.min()), float(brights.max())
 
 
-def _within(box: Box, extent: float, window: Frame) -> Array:
-    inside = np.zeros(window.shape[:2], bool)
-    inside[Box.around(*box.centre, box.w * extent, box.h * extent).pixels(*inside.shape)] = True
-    return inside
-
-
-def _scatter(spectra: Floats, centre: Floats) -> Floats:
-    offsets = spectra - centre
-    return offsets.T @ offsets / len(spectra)
+def _plain_weight(material: Material, settings: Settings) -> float:
+    """Where only its material shows a target, the texture in its box may be the background's."""
+    lead = material.separation / (material.plain_separation + settings.camouflage)
+    return settings.least_plain + (1 - settings.least_plain) / (1 + lead**_TAKEOVER_POWER)

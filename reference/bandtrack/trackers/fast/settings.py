@@ -6,63 +6,72 @@ from dataclasses import dataclass
 @dataclass(frozen=True)
 class Settings:
     # The search window
-    region: float = 4.0  # its side, for a square target
-    squareness: float = 0.5  # 0 gives it the target's shape, and 1 makes it square
-    taper: float = 0.8  # the power of its Hann window
-    momentum: float = 0.1  # the share of the target's velocity by which it moves ahead
-    prior: float = 0.15  # the precision of the Gaussian that favours small movements
+    region: float = 3.2  # its side, for a square target
+    squareness: float = 0.48  # 0 gives it the target's shape, and 1 makes it square
+    taper: float = 0.46  # the power of its Hann window
+    momentum: float = 0.25  # the share of the target's velocity by which it moves ahead
+    prior: float = 0.1  # the precision of the Gaussian that favours small movements
+    leap: float = 0.3  # after a longer movement, the window is centred and searched again
 
     # Planes
-    span: float = 160.0  # levels between the window's dark and bright ends
-    balance: float = 0.0  # how far colour video is white-balanced; spectral bands always are
-    material: float = 40.0  # levels between surround and target, in the material plane
-    material_noise: float = 16.0  # or fewer, to keep that plane's spread within this
-    ridge: float = 0.1
-    wide: float = 0.5
-    base: float = 1.0
-    light_rate: float = 0.03  # at which the gain follows the light
+    span: float = 106.0  # levels between the first window's dark and bright ends
+    balance: float = 0.37  # how far colour video is white-balanced; spectral bands fully are
+    light_rate: float = 0.022  # at which the gain follows the light
     light_step: float = 1.3  # a greater change between two frames is followed at once
+
+    # The material plane
+    material: float = 60.0  # levels between the surround and the target
+    material_noise: float = 16.0  # or fewer, to keep the plane's deviation within this
+    material_zero: float = 0.3  # the point between those two that counts as no colour
+    smoothing: float = 0.1  # spectra are averaged over this distance before the fit
+    scene: float = 0.5  # the whole scene's share of the background's spread
+    ridge: float = 0.03  # as a share of each band's deviation
+    camouflage: float = 2.0  # deviations by which material must beat brightness to take over
+    least_plain: float = 0.25  # the weight that the plain bands keep even then
 
     # Features
     floor: float = 12.0  # gradients well under this many levels count for little
-    clip: float = 0.33  # the most that a normalised gradient bin may be
-    gradient: float = 1.45  # weights of the cues
-    spectral: float = 0.15
-    brightness: float = 1.8
-    chroma: float = 4.4
-    likelihood: float = 0.55
-    evenness: float = 0.5  # how far each cue's weight makes up for its strength in frame 1
-    gain: float = 1.0
+    clip: float = 0.38  # the most that a normalised gradient bin may be
+    gradient_weight: float = 2.4
+    spectral_weight: float = 0.19  # of SSHMG's bins, against BHOG's
+    brightness_weight: float = 0.62
+    chroma_weight: float = 8.6
+    material_weight: float = 4.0
+    likelihood_weight: float = 1.2
+    evenness: float = 0.38  # how far a cue's weight makes up for its strength in frame 1
 
     # The filter
-    label: float = 0.072  # the deviation of the desired response
-    mask: float = 0.92  # the filter's extent
-    rate: float = 0.05  # at which the model learns
-    early_rate: float = 0.3  # or this over the frame's number, while that is more
-    anchor: float = 0.25  # the first frame's lasting share of the model
-    pull: float = 0.3  # weight of the likelihood's box filter, against the usual peak
+    label: float = 0.079  # the deviation of the desired response
+    mask: float = 0.98  # the filter's extent
+    rate: float = 0.059  # at which the model learns
+    early_rate: float = 0.48  # or this over the frame's number, while that is more
+    anchor: float = 0.34  # the first frame's lasting share of the model
+    pull: float = 0.46  # weight of the likelihood's box filter, against the usual peak
 
     # Colour histograms
-    colour_rate: float = 0.015
-    core: float = 0.95  # the extent that counts as the target
-    roundness: float = 0.0
-    margin: float = 1.0  # the surround begins here
-    surround: float = 2.0  # and ends here
-    doubt: float = 2.5e-5  # colours with a smaller share than this are neither's
+    colour_rate: float = 0.013
+    core: float = 0.87  # the extent that counts as the target
+    roundness: float = 1.3  # how much more its middle counts than its rim
+    margin: float = 1.14  # the surround begins here
+    surround: float = 2.6  # and ends here
+    doubt: float = 3e-05  # colours with a smaller share than this are neither's
 
     # Size and shape
-    reach: float = 0.58  # the deviation of the cells' weights
-    chroma_emphasis: float = 0.25  # against the gradients' say
-    likelihood_emphasis: float = 1.5
-    growth: float = 0.75  # the share of a measured change of size that is taken
-    reshaping: float = 0.27  # and of shape
-    max_growth: float = 0.08  # in one frame
-    shape_memory: float = 0.03  # the rate at which the shape returns to the first one
+    reach: float = 0.56  # of the cells that have a say
+    edge: float = 2.8  # the power at which their say falls off; 2 is a Gaussian
+    chroma_emphasis: float = 0.25  # these three are against the gradients' say
+    material_emphasis: float = 1.0
+    likelihood_emphasis: float = 0.75
+    growth: float = 0.68  # the share of a measured change of size that is taken
+    reshaping: float = 0.32  # and of shape
+    max_growth: float = 0.095  # in one frame
+    shape_memory: float = 0.038  # the rate at which the shape returns to the first one
 
     # Confidence: the peak against the usual one
     first_peak: float = 0.7  # the usual peak at first, against the first frame's own
-    peak_rate: float = 0.05  # at which the usual peak follows
-    least_peak: float = 0.15  # and how low it may go, against the first frame's own
-    lost: float = 0.2  # under this confidence the box stays put, and nothing is learned
-    unsure: float = 0.2  # learning begins here
-    sure: float = 0.85  # and has its full rate from here
+    least_peak: float = 0.15  # and how low it may go
+    peak_rate: float = 0.064  # at which the usual peak follows a trusted one
+    doubtful_peak_rate: float = 0.013  # and an untrusted one
+    lost: float = 0.26  # under this confidence the box stays put
+    unsure: float = 0.23  # learning begins here
+    sure: float = 0.77  # and has its full rate from here

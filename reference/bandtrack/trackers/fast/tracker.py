@@ -1,8 +1,6 @@
 """The state of a track, and the few dozen scalar operations that each frame takes on the host."""
 
-from collections.abc import Callable
 from functools import partial
-from typing import Any
 
 import numpy as np
 
@@ -16,16 +14,15 @@ from bandtrack.layout import PLANES
 from bandtrack.selection import SELECT_FRAMES, Bands, BandSelector
 from bandtrack.sensor import Sensor
 from bandtrack.tracker import Response, Result, Tracker
+from bandtrack.trackers.fast import spectral
 from bandtrack.trackers.fast.confidence import Confidence
 from bandtrack.trackers.fast.digitise import Digitiser
 from bandtrack.trackers.fast.exposure import Exposure
 from bandtrack.trackers.fast.fitting import fit_setup
-from bandtrack.trackers.fast.motion import Motion
+from bandtrack.trackers.fast.motion import Motion, Window
 from bandtrack.trackers.fast.palette import fit_palette
 from bandtrack.trackers.fast.settings import Settings
 
-DEFAULT_BANDS = "separability"
-SCENE_SIDE = 48  # about this many pixels along each axis stand for the whole frame
 # The first step fills the colour histograms, the second takes a sample with their likelihoods,
 # and the third makes that sample the model.
 FIRST_STEPS = 3
@@ -41,8 +38,8 @@ def fixed_measure(config: CoreConfig) -> Measure:
 class FastTracker(Tracker):
     """`fast` on any engine. `_submit` and `_collect` are the two halves of an update.
 
-    With the default `bands`, or a list of more than three, the third plane also shows the
-    target's material. Any other choice gives just its own bands.
+    With the default `bands`, or a list of more than three, the third plane shows the target's
+    material. Any other choice gives just its own bands.
     """
 
     def __init__(
@@ -58,7 +55,7 @@ class FastTracker(Tracker):
         super().__init__(sensor)
         self.engine = engine
         self._settings = settings or Settings()
-        method = DEFAULT_BANDS if bands is None else bands
+        method = spectral.DEFAULT_BANDS if bands is None else bands
         self._selector = BandSelector(method, PLANES, select_frames, measure=measure)
 
     @property
@@ -67,13 +64,10 @@ class FastTracker(Tracker):
 
     @property
     def response(self) -> Response | None:
-        scores = self.engine.response
+        scores = None if self._shape is None else self.engine.response
         if scores is None:
             return None
-        x, y, cell_w, cell_h = self._searched
-        side = len(scores)
-        region = Box.around(x - cell_w / 2, y - cell_h / 2, side * cell_w, side * cell_h)
-        return Response(np.fft.fftshift(scores), region)
+        return Response(np.fft.fftshift(scores), self._window.region(self.engine.grid))
 
     def _start(self, frame: Frame, box: Box) -> None:
         self._selector.reset()
@@ -86,81 +80,74 @@ class FastTracker(Tracker):
         return self._collect()
 
     def _submit(self, frame: Frame) -> None:
-        self._frame, self._searched = frame, self._motion.search
+        self._frame = frame
         self._age += 1
-        self._search(self._confidence.trust)
+        self._search(self._motion.window(self._settings.momentum), self._confidence.trust)
 
     def _collect(self) -> Result:
         motion, confidence = self._motion, self._confidence
-        found = self._exposed()
+        found = self._measure()
         confidence.observe(found.peak)
         if confidence.value >= self._settings.lost:
-            motion.move(found)
+            motion.move(self._window.centred_on(found))
             motion.resize(found, confidence.trust)
         result = Result(motion.box, confidence.value)
         if self._selector.observe(self._frame, result.box):
             self._train(self._frame)
         return result
 
-    def _search(self, trust: float) -> None:
-        """Start the engine on the frame's window, learning at `trust` of the full rates."""
-        settings = self._settings
-        (rows, down), (columns, across) = self._motion.window()
+    def _search(self, window: Window, trust: float = 0.0) -> None:
+        """Start the engine on a window of the frame, learning at `trust` of the full rates."""
+        settings, self._window = self._settings, window
+        (rows, down), (columns, across) = window.axes(self._frame, self.engine.grid)
         early = settings.early_rate / self._age
         command = Command(
             down,
             across,
-            tuple(gain / self._exposure.factor for gain in self._gains),
+            self._exposure.gains,
             self._exposure.ceiling,
-            trust * max(settings.rate, early),
-            trust * max(settings.colour_rate, early),
-            settings.pull * self._confidence.usual / settings.likelihood / settings.gain,
+            rate=trust * max(settings.rate, early),
+            colour_rate=trust * max(settings.colour_rate, early),
+            pull=settings.pull * self._confidence.usual / settings.likelihood_weight / 1.19,
         )
         self.engine.start(self._digitise(self._frame.crop(rows, columns)), command)
 
-    def _exposed(self) -> Measurement:
-        """The engine's measurement, taken again at a new gain if the light has jumped."""
+    def _measure(self) -> Measurement:
+        """What the engine found, taken again if the light has jumped or the target has leapt."""
         found = self.engine.finish()
         for _ in range(MAX_RETAKES):
             if not self._exposure.observe(found.light):
                 break
-            self._search(trust=0.0)
+            self._search(self._window)
+            found = self.engine.finish()
+        if self._motion.is_leap(found):
+            self._search(self._window.centred_on(found))
             found = self.engine.finish()
         return found
 
     def _train(self, frame: Frame) -> None:
         """Fit planes and channels to the box in this frame, and learn the target afresh."""
-        settings, box = self._settings, self._motion.box
-        (rows, down), (columns, across) = self._motion.window()
+        settings, engine, selector = self._settings, self.engine, self._selector
+        self._window, self._age = self._motion.window(ahead=0), 1
+        (rows, down), (columns, across) = self._window.axes(frame, engine.grid)
         self._digitise = Digitiser(frame.crop(rows, columns))
         lattice = self._digitise(frame.crop(rows, columns))
-        sparse = (slice(None, None, -(-side // SCENE_SIDE)) for side in frame.shape[:2])
-        scene = self._digitise(frame.crop(*sparse))
-        within = Box(
-            (box.x - columns.start) / columns.step,
-            (box.y - rows.start) / rows.step,
-            box.w / columns.step,
-            box.h / rows.step,
-        )
-        palette = fit_palette(lattice, within, scene, *self._plane_bands(frame, box), settings)
-        self._gains, self._exposure = palette.gains, Exposure(palette.bright, settings)
+        box = _on_lattice(self._motion.box, rows, columns)
+
+        scene = partial(spectral.scene_spectra, frame, self._digitise)
+        material = spectral.target_material(selector, lattice, box, scene, settings)
+        bands = spectral.plane_bands(selector, lattice, box)
+        palette = fit_palette(lattice, box, bands, material, settings)
+        self._exposure = Exposure(palette, settings)
         command = Command(down, across, palette.gains, self._exposure.ceiling, 1.0, 1.0, 0.0, True)
-        target = self._motion.footprint
-        self.engine.load(fit_setup(lattice, command, palette, target, self.engine, settings))
+        engine.load(fit_setup(lattice, command, palette, self._motion.footprint, engine, settings))
         for _ in range(FIRST_STEPS):
-            self.engine.start(lattice, command)
-            found = self.engine.finish()
+            engine.start(lattice, command)
+            found = engine.finish()
         self._exposure.begin(found.light)
         self._confidence = Confidence(found.peak, settings)
-        self._searched, self._age = self._motion.search, 1
 
-    def _plane_bands(self, frame: Frame, box: Box) -> tuple[tuple[int, ...], tuple[int, ...]]:
-        """The bands of the planes, and those of the material, if any."""
-        chosen = self._selector.bands
-        if len(chosen) > PLANES:
-            among = BandSelector(DEFAULT_BANDS, PLANES, frames=1)
-            among.observe(Frame.of(frame.pick(chosen)), box)
-            return tuple(chosen[index] for index in among.bands), chosen
-        if self._selector.method == DEFAULT_BANDS and frame.bands > PLANES:
-            return chosen, tuple(range(frame.bands))
-        return chosen, ()
+
+def _on_lattice(box: Box, rows: slice, columns: slice) -> Box:
+    x, y = (box.x - columns.start) / columns.step, (box.y - rows.start) / rows.step
+    return Box(x, y, box.w / columns.step, box.h / rows.step)

@@ -1,0 +1,76 @@
+"""The target's material: the weighted sum of bands that best tells it from its background.
+
+This is Fisher's discriminant. It is linear in the bands, as mixtures of materials are, and costs
+one multiply-add a sample.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from bandtrack.arrays import Array, Floats
+from bandtrack.box import Box
+from bandtrack.trackers.fast.settings import Settings
+
+_CORE = 0.8  # of the box: its rim is mostly background
+_SURROUND = (1.2, 3.0)
+_MAX_SMOOTHING = 5  # pixels
+_ROUNDING = 1 / 12  # the variance that whole samples have at least
+
+
+class Material(NamedTuple):
+    """`weights @ spectrum - surround` is 0 on the mean surround and 1 on the mean target."""
+
+    weights: Floats
+    surround: float
+    separation: float  # of those two means, in deviations
+    plain_separation: float  # the same, by brightness alone
+
+
+def fit_material(window: Floats, box: Box, scene: Floats, settings: Settings) -> Material | None:
+    """From a cube that holds `box`, and spectra from all over the frame. None if nothing differs.
+
+    The spread that the weights suppress includes the whole scene's, which the target has yet to
+    cross. The cube is smoothed first: cells will average its noise away, so the weights should
+    be spent on suppressing the background.
+    """
+    core, inner, outer = (_within(box, extent, window) for extent in (_CORE, *_SURROUND))
+    ring = outer & ~inner
+    if not ring.any():
+        return None
+    hot = 2 * np.maximum(*(np.percentile(window[part], 99, axis=0) for part in (outer, core)))
+    side = min(max(round(settings.smoothing * (box.w * box.h) ** 0.5), 1), _MAX_SMOOTHING)
+    smooth = _box_mean(np.minimum(window, hot), side)
+    target, surround = smooth[core].mean(axis=0), smooth[ring].mean(axis=0)
+
+    near, far = _scatter(smooth[ring], surround), _scatter(np.minimum(scene, hot), surround)
+    spread = (_scatter(smooth[core], target) + near + settings.scene * (far - near)) / 2
+    spread += np.diag(settings.ridge**2 * spread.diagonal() + _ROUNDING / side**2)
+    difference = target - surround
+    weights = np.linalg.solve(spread, difference)
+    squared = float(weights @ difference)
+    if squared <= 0:
+        return None
+    weights /= squared
+    plain = float(abs(difference.sum()) / spread.sum() ** 0.5)
+    return Material(weights, float(weights @ surround), squared**0.5, plain)
+
+
+def _box_mean(cube: Floats, side: int) -> Floats:
+    # SciPy has this filter, but importing it would add a quarter of a second to the first box.
+    margins = (side // 2, (side - 1) // 2)
+    padded = np.pad(cube, (margins, margins, (0, 0)), mode="edge")
+    for axis in (0, 1):
+        padded = np.lib.stride_tricks.sliding_window_view(padded, side, axis).mean(axis=-1)
+    return padded
+
+
+def _within(box: Box, extent: float, window: Floats) -> Array:
+    inside = np.zeros(window.shape[:2], bool)
+    inside[Box.around(*box.centre, box.w * extent, box.h * extent).pixels(*inside.shape)] = True
+    return inside
+
+
+def _scatter(spectra: Floats, centre: Floats) -> Floats:
+    offsets = spectra - centre
+    return offsets.T @ offsets / len(spectra)
