@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from types import SimpleNamespace
 from typing import NamedTuple
 
 import numpy as np
@@ -60,7 +61,8 @@ class FrameStore:
         if tiles.dtype not in SAMPLE_TYPES:
             raise InputError(f"the core reads uint8 and uint16 samples, not {tiles.dtype}")
         size = tiles.itemsize
-        if self._frames and tiles.flags.aligned and (samples == 1 or tiles.strides[3] == size):
+        adjacent = samples == 1 or tiles.strides[3] == size
+        if self._frames and adjacent and tiles.flags.aligned:
             pointer = _pointer(tiles)
             for held in self._frames:
                 if 0 <= pointer - held.pointer < held.size:
@@ -74,8 +76,11 @@ class FrameStore:
             outgrown, self._copy = self._copy, self._allocate(rows * lines * pitch)
             outgrown.buffer.free()
         strides = (lines * pitch, pitch, samples * size)
-        memory = self._copy.buffer.array
-        np.copyto(np.ndarray(tiles.shape, tiles.dtype, memory, 0, (*strides, size)), tiles)
+        copy = np.ndarray(tiles.shape, tiles.dtype, self._copy.buffer.array, 0, (*strides, size))
+        if adjacent and samples > 1 and tiles.strides[2] != samples * size:
+            np.copyto(_lines(copy), _lines(tiles))
+        else:
+            np.copyto(copy, tiles)
         return _flush(self._copy, 0, strides)
 
     def free(self) -> None:
@@ -92,6 +97,21 @@ def _flush(held: _Held, offset: int, strides: tuple[int, ...]) -> Placement:
     held.buffer.flush()
     base = held.buffer.address
     return Placement(base, base + held.size, base + offset, strides)
+
+
+def _lines(tiles: Array) -> Array:
+    """Each line of a tile as one element, which copies ten times as fast when columns are skipped.
+
+    Before NumPy 1.23, `view` refuses this of a strided array.
+    """
+    interface = {
+        "version": 3,
+        "data": tiles.__array_interface__["data"],
+        "typestr": f"|V{tiles.shape[3] * tiles.itemsize}",
+        "shape": tiles.shape[:3],
+        "strides": tiles.strides[:3],
+    }
+    return np.asarray(SimpleNamespace(__array_interface__=interface, owner=tiles))
 
 
 def _pointer(array: Array) -> int:

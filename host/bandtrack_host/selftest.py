@@ -38,12 +38,12 @@ def _statistics(fabric: FpgaTracker) -> Finding:
 
 
 def _copied_mosaic(fabric: FpgaTracker) -> Finding:
-    clip = generate(frames=_FRAMES, size=_SIZE)
+    clip = generate(frames=_FRAMES, size=_SIZE, target=(72, 48))
     return _follow(fabric, map(clip.mosaic, range(_FRAMES)), clip.truth[0])
 
 
 def _mosaic_in_place(fabric: FpgaTracker) -> Finding:
-    clip = generate(seed=1, frames=_FRAMES, size=_SIZE, target=(60, 48))
+    clip = generate(seed=1, frames=_FRAMES, size=_SIZE)
     buffer = fabric.frame_buffer(clip.mosaic(0).shape)
 
     def capture(index: int) -> Array:
@@ -74,7 +74,7 @@ def _follow(fabric: FpgaTracker, frames: Iterable[Array], box: Sequence[float]) 
 # Each takes a tracker that was made with `SENSOR`.
 CHECKS: dict[str, Callable[[FpgaTracker], Finding]] = {
     "band statistics": _statistics,
-    "16-bit mosaic, copied": _copied_mosaic,
-    "large target, read in place": _mosaic_in_place,
+    "large target, copied": _copied_mosaic,
+    "16-bit mosaic, read in place": _mosaic_in_place,
     "8-bit colour": _colour,
 }
