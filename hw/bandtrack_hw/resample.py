@@ -171,8 +171,8 @@ class Resample(wiring.Component):
         levels = []
         for plane in range(PLANES):
             points = [Timed(corner[plane], 3) for corner in corners]
-            sides = (between(points[odd], points[2 + odd], down) for odd in range(2))
-            level = p.round_shift(between(*sides, across), 2 * bits)
+            even, odd = (between(points[side], points[2 + side], down) for side in range(2))
+            level = p.round_shift(between(even, odd, across), 2 * bits)
             levels.append(p.wire(lambda v: v[:LEVEL_BITS], level))
         return p.wire(Cat, *levels)
 

@@ -195,3 +195,17 @@ def test_a_lattice_past_the_limits_is_refused(shape, dtype, message):
     with pytest.raises(InputError, match=message):
         rig.driver.step(Frame(np.zeros(shape, dtype), shape[3]), rig.step(rig.frame())[1])
     rig.check(rig.frame())
+
+
+@pytest.mark.parametrize("seeds", [range(10), pytest.param(range(10, 150), marks=pytest.mark.slow)])
+def test_any_tile_at_any_place_in_a_buffer(seeds):
+    for seed in seeds:
+        rng = np.random.default_rng(seed)
+        rig = Rig(latency=(1, int(rng.integers(1, 120))), stall_percent=seed % 3 * 25, seed=seed)
+        samples = int(rng.choice([1, 2, 3, 4, 4, 4, 5, 8, 9, 16, 25]))
+        lines = int(rng.integers(1, min(25 // samples, 6), endpoint=True))
+        rows, columns = np.exp(rng.uniform(0, 4.5, 2)).astype(int).tolist()
+        skipped = int(rng.choice([0, 0, 4, 1, 7]))
+        shape, dtype = (rows * lines, columns * samples + skipped), (np.uint8, np.uint16)[seed % 2]
+        sensor = Sensor(lines, samples, lines * samples)
+        rig.check(rig.frame(shape, dtype, sensor, np.s_[:, skipped:], held=True), steps=2)

@@ -87,20 +87,10 @@ def test_the_papers_bands_are_scored_by_the_fabric(bus, dtype):
         assert tracker.bands == fixed.bands and tracker.startup_cycles > 2 * frames[0].size
 
 
-@pytest.mark.parametrize(
-    "box",
-    [
-        (24.3, 26.7, 19.5, 20.25),
-        (30, 30, 2, 2),
-        (30.2, 30.2, 0.3, 0.3),
-        (-200, 30, 500, 10),
-        (0, 0, 96, 64),
-        (-18, -18, 20, 20),
-        (95, 63, 40, 40),
-        (95, 63, 300, 200),
-    ],
-    ids=str,
-)
+CORNERS = [(-18.5, -18, 20, 20), (95, -3, 4, 4), (-39, 63, 40, 40), (95, 63, 300, 200)]
+
+
+@pytest.mark.parametrize("box", [*CORNERS, (30, 30, 0.3, 2), (-200, 30, 500, 10), (0, 0, 96, 64)])
 def test_no_box_takes_the_core_outside_its_frame_buffer(tracker, box):
     frames = [tracker.frame_buffer(mosaic.shape) for mosaic in MOSAICS[:3]]
     for frame, mosaic in zip(frames, MOSAICS, strict=False):

@@ -25,8 +25,8 @@ def _words(bench: Bench, line: Any, band: int, odd: int) -> Iterator[tuple[Any, 
         padded = [*noise[: odd * samples], *line.ravel(), *noise]
         for left in range(-odd, columns, 2):
             halves = (left >= 0) + 2 * (left + 1 < columns)
-            word = padded[(left + odd) * samples :][:lanes]
-            yield word, band + np.arange(lanes) % samples, halves, True
+            pair = padded[(left + odd) * samples :][:lanes]
+            yield pair, band + np.arange(lanes) % samples, halves, True
         return
     for segment in line:
         lead = bench.random.randrange(lanes)
