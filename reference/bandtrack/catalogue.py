@@ -23,6 +23,7 @@ BACKENDS = ("float", "fixed", "fpga")
 TRACKERS = {
     "fast": Entry("fast", BACKENDS),
     "paper": Entry("bacf"),
+    "paper-fpga": Entry("bacf", ("float", "fixed")),
     "bacf": Entry("bacf"),
     "amft": Entry("amft"),
     "amft-deep": Entry("amft"),

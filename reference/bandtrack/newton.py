@@ -1,23 +1,15 @@
 """BACF's sub-cell peak: Newton's method on the response's trigonometric interpolant."""
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 
 from bandtrack.arrays import Floats, Spectra
+from bandtrack.cyclic import Peak, signed_indices
 from bandtrack.jit import kernel
 
 ITERATIONS = 50  # as in BACF; a clear peak needs about four
 CONVERGED = 1e-7  # radians of the grid's period
-
-
-class Peak(NamedTuple):
-    """The response's greatest value, and its shift from the origin in cells."""
-
-    value: float
-    down: float
-    right: float
 
 
 def refine(spectrum: Spectra, response: Floats) -> Peak:
@@ -32,15 +24,7 @@ def refine(spectrum: Spectra, response: Floats) -> Peak:
     total, u, v = _climb(spectrum, signed_indices(side), row * turn, column * turn)
     if total / response.size >= peak.value:  # false for NaN too
         peak = Peak(total / response.size, u / turn, v / turn)
-    half = side / 2
-    return Peak(peak.value, (peak.down + half) % side - half, (peak.right + half) % side - half)
-
-
-def signed_indices(side: int) -> Floats:
-    """0, 1, ... side // 2, ... -1: each index as a shift or a frequency."""
-    indices = np.arange(side, dtype=np.float64)
-    indices[side // 2 + 1 :] -= side
-    return indices
+    return peak.wrapped(side)
 
 
 @kernel

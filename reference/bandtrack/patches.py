@@ -1,18 +1,31 @@
 """BACF's sampling: square patches of whole pixels around one centre, resized to one size."""
 
+import math
 from collections.abc import Sequence
+from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
 from bandtrack.arrays import Array, Floats
 from bandtrack.band_sums import WHITE, white_level
 from bandtrack.frame import Frame
-from bandtrack.jit import kernel
 
 # Deep frames keep this many steps in each 8-bit level. Without steps, the rounding error of a
 # resize would put gradients on flat ground, and the features would normalise them to full size.
 FINE_STEPS = 256
 MIN_SAMPLES = 2  # per patch pixel and axis; a region with twice as many is thinned first
+
+Taps = tuple[Array, Floats]  # the pixels that each output reads, and their weights: taps x size
+
+
+class Cut(NamedTuple):
+    """A patch before `resize`. Its planes are whole numbers, of which `steps` make a level."""
+
+    planes: Floats
+    rows: Taps
+    columns: Taps
+    steps: int
 
 
 class Surroundings:
@@ -41,12 +54,16 @@ class Surroundings:
         """True if no band shows anything, as with a saturated sensor."""
         return all(plane.min() == plane.max() for plane in self._planes)
 
-    def patch(self, extent: int) -> Floats:
-        """The middle `extent` pixels as bands x size x size, area-averaged or interpolated."""
+    def cut(self, extent: int) -> Cut:
+        """The middle `extent` pixels, to be area-averaged or interpolated to size x size."""
         count = self._count(extent)
         first = len(self._rows) // 2 - count // 2
-        rows, columns = (where[first : first + count] for where in (self._rows, self._columns))
-        return _resize(self._planes, rows, columns, self._size, self._steps)
+        places, weights = _taps(count, self._size)
+        rows, columns = (
+            (where[first:][places].astype(np.uint32), weights)
+            for where in (self._rows, self._columns)
+        )
+        return Cut(self._planes, rows, columns, self._steps)
 
     def _count(self, extent: int) -> int:
         return max((extent + self._stride // 2) // self._stride, 1)
@@ -70,43 +87,14 @@ def _fine_levels(pixels: Array) -> Floats:
     return fine
 
 
-@kernel
-def _resize(planes: Floats, rows: Array, columns: Array, size: int, steps: int) -> Floats:
-    """Resize planes[:, rows, columns] to whole steps, as OpenCV would but several times faster."""
-    row_taps, row_weights = _taps(rows, size)
-    column_taps, column_weights = _taps(columns, size)
-    out = np.zeros((len(planes), size, size), np.float32)
-    line = np.empty(planes.shape[2], np.float32)
-    step = np.float32(1 / steps)
-    for band in range(len(planes)):
-        for y in range(size):
-            line[:] = 0
-            for tap in range(len(row_taps)):
-                source, weight = planes[band, row_taps[tap, y]], row_weights[tap, y]
-                for x in range(len(line)):
-                    line[x] += weight * source[x]
-            row = out[band, y]
-            for tap in range(len(column_taps)):
-                where, weights = column_taps[tap], column_weights[tap]
-                for x in range(size):
-                    row[x] += weights[x] * line[where[x]]
-            for x in range(size):
-                row[x] = step * np.floor(row[x] + np.float32(0.5))
-    return out
-
-
-@kernel
-def _taps(pixels: Array, size: int) -> tuple[Array, Floats]:
-    """Which of `pixels` each output reads, and with what weight: both are taps x size."""
-    ratio = len(pixels) / size
+@lru_cache(maxsize=256)
+def _taps(count: int, size: int) -> Taps:
+    """The taps that turn `count` pixels into `size`."""
+    ratio = count / size
     # Linear interpolation is the average over a span one pixel wide.
     span = max(ratio, 1.0)
-    count = 1 if len(pixels) == size else int(np.ceil(span)) + 1
-    taps, weights = np.empty((count, size), np.uint32), np.empty((count, size), np.float32)
-    for i in range(size):
-        start = (i + 0.5) * ratio - span / 2
-        for tap in range(count):
-            at = int(np.floor(start + 1e-9)) + tap
-            taps[tap, i] = pixels[min(max(at, 0), len(pixels) - 1)]
-            weights[tap, i] = max(min(at + 1, start + span) - max(at, start), 0) / span
-    return taps, weights
+    start = (np.arange(size) + 0.5) * ratio - span / 2
+    reach = np.arange(1 if count == size else math.ceil(span) + 1)
+    at = np.floor(start + 1e-9).astype(np.intp) + reach[:, None]
+    weights = np.maximum(np.minimum(at + 1, start + span) - np.maximum(at, start), 0) / span
+    return at.clip(0, count - 1), weights.astype(np.float32)

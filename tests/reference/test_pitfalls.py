@@ -14,6 +14,7 @@ TRUTH = np.array([[24 + STEP * index, 26, SIDE, SIDE] for index in range(FRAMES)
 # A quarter of the target's side: loose enough for the particle filters.
 ON_TARGET = SIDE / 4
 DEEP = ("amft-deep", "amft-full")
+SLOW = [("paper-fpga", "fixed")]  # 145 channels at five scales, in NumPy
 PAIRS = [
     (name, backend)
     for name, entry in TRACKERS.items()
@@ -24,7 +25,10 @@ PAIRS = [
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
 
-@pytest.fixture(params=PAIRS, ids="-".join)
+@pytest.fixture(
+    params=[pytest.param(pair, marks=[pytest.mark.slow] * (pair in SLOW)) for pair in PAIRS],
+    ids="-".join,
+)
 def make(request):
     return lambda **options: create_tracker(*request.param, **options)
 

@@ -8,9 +8,8 @@ Lines and rows have a spare cell at each end, which catches the votes that fall 
 import numpy as np
 
 from bandtrack.arrays import Array, Floats
+from bandtrack.features.definitions import BORDER_GAIN
 from bandtrack.jit import kernel
-
-BORDER_GAIN = 8 / 7  # a border cell misses an eighth of its votes
 
 
 @kernel

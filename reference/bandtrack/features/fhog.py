@@ -1,22 +1,19 @@
 """Felzenszwalb's HOG in Dollár's variant, and the band-by-band form of it (BHOG)."""
 
-import math
-
 import numpy as np
 
 from bandtrack.arrays import Array, Floats
+from bandtrack.features import definitions
 from bandtrack.features.cell_histograms import finish, new_histograms, spread, vote
+from bandtrack.features.definitions import AXES, DIRECTIONS, ENERGY_FLOOR
 from bandtrack.features.differences import row_gradients
 from bandtrack.jit import kernel
 
-DIRECTIONS = 18
-AXES = DIRECTIONS // 2
 BLOCKS = 4
 CHANNELS = DIRECTIONS + AXES + BLOCKS
-CLIP = np.float32(0.2)
-TEXTURE_GAIN = np.float32(0.2357)  # 1 / sqrt(18)
-# Slopes of the edges between bins in the first quadrant.
-_EDGES = tuple(np.float32(math.tan(math.radians(angle))) for angle in (10, 30, 50, 70))
+CLIP = np.float32(definitions.CLIP)
+TEXTURE_GAIN = np.float32(definitions.TEXTURE_GAIN)
+_EDGES = tuple(map(np.float32, definitions.DIRECTION_EDGES))
 
 
 def fhog(planes: Array, cell: int = 4) -> Floats:
@@ -115,7 +112,7 @@ def _block_gains(axes: Floats, cell: int) -> Floats:
         votes = axes[index].ravel()
         for i in range(total.size):
             total[i] += votes[i] * votes[i]
-    floor = np.float32(1e-4 / (4 * cell**4))
+    floor = np.float32(ENERGY_FLOOR / cell**4)
     padded = np.empty((height + 1, width + 1), np.float32)
     for y in range(height + 1):
         top = max(min(y - 1, height - 2), 0)

@@ -1,36 +1,35 @@
 """The feature sets of the paper's Table 2, and users' own feature functions."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from typing import TypeVar
 
 import numpy as np
 
 from bandtrack.arrays import Array, Floats
 from bandtrack.errors import InputError
-from bandtrack.features.fhog import bhog, fhog
-from bandtrack.features.sshmg import sshmg
 
 # (bands x H x W pixels from 0 to 255, the side of a cell) -> channels x H / cell x W / cell
 Feature = Callable[[Floats, int], Array]
+Form = TypeVar("Form")
 
-FEATURES: dict[str, Feature] = {"hog": fhog, "bhog": bhog, "sshmg": sshmg}
 MAX_VALUE = 1e6  # keeps the model's energy within float32; the filter expects about 1
 
 
-def parse_features(features: str | Feature) -> tuple[Feature, ...]:
-    """The functions whose channels are stacked, for names joined by "+" or a user's function."""
-    if callable(features):
-        return (_checked(features),)
+def named_features(features: str, forms: Mapping[str, Form]) -> list[Form]:
+    """The float or fixed functions whose channels are stacked, for names joined by "+"."""
     names = "".join(str(features).lower().split()).split("+")
-    if not set(names) <= set(FEATURES) or len(set(names)) < len(names):
+    if not set(names) <= set(forms) or len(set(names)) < len(names):
         raise InputError(
-            f"unknown features {features!r}: join any of {', '.join(FEATURES)} with +, "
+            f"unknown features {features!r}: join any of {', '.join(forms)} with +, "
             "or give a function"
         )
-    return tuple(function for name, function in FEATURES.items() if name in names)
+    return [form for name, form in forms.items() if name in names]
 
 
-def _checked(feature: Feature) -> Feature:
-    def checked(planes: Floats, cell: int) -> Floats:
+def checked(feature: Feature) -> Feature:
+    """A user's function, refused when it returns what a filter cannot take."""
+
+    def guarded(planes: Floats, cell: int) -> Floats:
         channels = np.asarray(feature(planes, cell), np.float32)
         rows, columns = planes.shape[1] // cell, planes.shape[2] // cell
         if channels.shape[1:] != (rows, columns) or not len(channels):
@@ -44,4 +43,4 @@ def _checked(feature: Feature) -> Feature:
             )
         return channels
 
-    return checked
+    return guarded

@@ -1,23 +1,19 @@
 """The spectral-spatial histogram of multidimensional gradients, as MHT defines it."""
 
-import math
-
 import numpy as np
 
 from bandtrack.arrays import Array, Floats
+from bandtrack.features import definitions
 from bandtrack.features.cell_histograms import finish, new_histograms, spread, vote
+from bandtrack.features.definitions import GROUP, SPATIAL_BINS, SPECTRAL_BINS
 from bandtrack.features.differences import row_gradients, slope
 from bandtrack.jit import kernel
 
-GROUP = 4  # bands pooled into one histogram
-SPATIAL_BINS = 9
-SPECTRAL_BINS = 4
 BLOCK = 4  # cells normalised together
-CLIP = np.float32(0.2)
+CLIP = np.float32(definitions.CLIP)
 EPSILON = np.float32(2.2e-16)
-# Cosines of the edges between spatial bins, and slopes of those between spectral bins.
-_AZIMUTHS = tuple(np.float32(math.cos(math.radians(angle))) for angle in (40, 80, 120, 160))
-_RISING, _STEEP = (np.float32(math.tan(math.radians(angle))) for angle in (22.5, 67.5))
+_AZIMUTHS = tuple(map(np.float32, definitions.AZIMUTH_EDGES))
+_RISING, _STEEP = map(np.float32, definitions.ELEVATION_EDGES)
 
 
 def sshmg(planes: Array, cell: int = 4) -> Floats:
@@ -26,10 +22,7 @@ def sshmg(planes: Array, cell: int = 4) -> Floats:
     The spatial channels of all groups come first (36 each), then the spectral ones (16 each).
     Copies of the last bands fill an incomplete group.
     """
-    bands = list(range(len(planes)))
-    # Copies of a lone band would only scale its histograms, which are normalised.
-    copies = -len(bands) % GROUP if len(bands) > 1 else 0
-    order = np.array(bands + bands[len(bands) - copies :])
+    order = np.array(definitions.grouped_bands(len(planes)))
     return _sshmg(np.ascontiguousarray(planes, np.float32), order, cell)
 
 

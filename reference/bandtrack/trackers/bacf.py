@@ -1,64 +1,54 @@
 """Background-aware correlation filters: classic BACF, and the paper's form of it."""
 
-from dataclasses import dataclass, fields, replace
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, Protocol
 
 import numpy as np
 
-from bandtrack import admm, fft
-from bandtrack.arrays import Floats, Spectra
+from bandtrack.arrays import Floats
+from bandtrack.band_sums import Measure
 from bandtrack.box import Box
-from bandtrack.correlate import correlate
-from bandtrack.errors import InputError
-from bandtrack.features.sets import Feature, parse_features
+from bandtrack.config_file import read_changes
+from bandtrack.cyclic import Peak
+from bandtrack.fixed.config import CoreConfig
 from bandtrack.frame import Frame
-from bandtrack.newton import Peak, refine
-from bandtrack.patches import Surroundings
-from bandtrack.selection import Bands, BandSelector
+from bandtrack.patches import Cut, Surroundings
+from bandtrack.selection import BandSelector
 from bandtrack.sensor import Sensor
 from bandtrack.tracker import Response, Result, Tracker
+from bandtrack.trackers.bacf_fixed import FixedFilter
 from bandtrack.trackers.bacf_geometry import SCALE_STEP, Geometry, nearest
+from bandtrack.trackers.bacf_presets import ON_CORE_GRID, Preset, choose_preset
 from bandtrack.trackers.blackout import Blackout
+from bandtrack.trackers.fast.tracker import fixed_measure
 
 # The present size comes first, so that it wins a tie.
 SCALES = tuple(SCALE_STEP**power for power in (0, -1, 1, -2, 2))
-MAX_GAIN = 1000  # keeps the model's energy within float32
 
 
-@dataclass(frozen=True)
-class Preset:
-    """All that differs between the trackers. Each field is an option of `create_tracker`."""
+class Filter(Protocol):
+    """The arithmetic, from pixels to a peak. A sample is the features' spectra in its own form."""
 
-    features: str | Feature
-    learning_rate: float
-    shrink_cells: bool  # cells of 1 to 3 pixels for targets under 23 pixels
-    gain: float = 1.0  # multiplies the features, which divides ADMM's penalty by its square
-    bands: Bands = "paper"
-    select_frames: int = 5
+    def load(self, grid: Geometry) -> None: ...
 
-    def __post_init__(self) -> None:
-        if not isinstance(self.learning_rate, int | float) or not 0 <= self.learning_rate <= 1:
-            raise InputError(f"the learning rate is from 0 to 1, not {self.learning_rate!r}")
-        if not isinstance(self.gain, int | float) or not 0 < self.gain <= MAX_GAIN:
-            raise InputError(f"the gain is above 0 and at most {MAX_GAIN}, not {self.gain!r}")
-        if not isinstance(self.select_frames, int):
-            raise InputError(f"select_frames is a whole number, not {self.select_frames!r}")
-        if self.shrink_cells not in (True, False):
-            raise InputError(f"shrink_cells is true or false, not {self.shrink_cells!r}")
+    def sample(self, cut: Cut) -> Any: ...
+
+    def learn(self, sample: Any, afresh: bool) -> None: ...
+
+    def respond(self, sample: Any) -> tuple[Floats, Peak]: ...
 
 
-PRESETS = {
-    "paper": Preset("bhog+sshmg", learning_rate=0.004, shrink_cells=False),
-    "bacf": Preset("hog", learning_rate=0.013, shrink_cells=True),
-}
+def create(name: str, backend: str, **options: Any) -> Tracker:
+    preset, sensor = choose_preset(name, options), options.get("sensor")
+    config = CoreConfig(**read_changes(options.get("config")))
+    if backend == "fixed":
+        fixed = FixedFilter(preset, config)
+        return BacfTracker(fixed, preset, sensor, config.grid, fixed_measure(config))
+    # Imported late, because boards run the fixed model and have no numba.
+    from bandtrack.trackers.bacf_float import FloatFilter
 
-
-def create(name: str, backend: str, sensor: Sensor | str | None = None, **options: Any) -> Tracker:
-    known = [field.name for field in fields(Preset)]
-    for option in options:
-        if option not in known:
-            raise InputError(f"{name} has no option {option!r}: it has sensor, {', '.join(known)}")
-    return BacfTracker(replace(PRESETS[name], **options), sensor)
+    cells = config.grid if name == ON_CORE_GRID else None
+    return BacfTracker(FloatFilter(preset), preset, sensor, cells)
 
 
 @dataclass(frozen=True)
@@ -66,7 +56,7 @@ class _Match:
     """The filter's answer at one scale."""
 
     scale: float
-    sample: Spectra
+    sample: Any
     scores: Floats
     peak: Peak
 
@@ -74,11 +64,17 @@ class _Match:
 class BacfTracker(Tracker):
     """Searches five scales around the last position, then learns from the new one."""
 
-    def __init__(self, preset: Preset, sensor: Sensor | str | None = None) -> None:
+    def __init__(
+        self,
+        arithmetic: Filter,
+        preset: Preset,
+        sensor: Sensor | str | None = None,
+        cells: int | None = None,
+        measure: Measure | None = None,
+    ) -> None:
         super().__init__(sensor)
-        self._preset = preset
-        self._features = parse_features(preset.features)
-        self._selector = BandSelector(preset.bands, frames=preset.select_frames)
+        self._filter, self._preset, self._cells = arithmetic, preset, cells
+        self._selector = BandSelector(preset.bands, frames=preset.select_frames, measure=measure)
         self._searched: tuple[Floats, Box] | None = None
         self._clearest = 0.0  # the highest peak so far, which confidence is measured against
 
@@ -96,9 +92,9 @@ class BacfTracker(Tracker):
     def _start(self, frame: Frame, box: Box) -> None:
         self._selector.reset()
         self._selector.observe(frame, box)
-        grid = self._grid = Geometry.of(box, frame.shape[:2], self._preset.shrink_cells)
-        self._label, self._mask = grid.label(), grid.mask()
-        self._window = grid.window() * np.float32(self._preset.gain)
+        grid = Geometry.of(box, frame.shape[:2], self._preset.shrink_cells, self._cells)
+        self._grid = grid
+        self._filter.load(grid)
         self._centre, self._scale = grid.first_centre, grid.first_scale
         self._searched = None
         self._learn_afresh(frame)
@@ -117,23 +113,18 @@ class BacfTracker(Tracker):
         if self._selector.observe(frame, box):
             self._learn_afresh(frame)
         else:
-            sample = self._sample_here(frame) if moved else best.sample
-            admm.blend(self._model, sample, self._preset.learning_rate)
-            self._filters = admm.train(self._model, self._label, self._mask)
+            self._filter.learn(self._sample_here(frame) if moved else best.sample, afresh=False)
         return Result(box, confidence)
 
     def _learn_afresh(self, frame: Frame) -> None:
         self._blackout = Blackout(frame, self.bands)
-        self._model = self._sample_here(frame)
-        self._filters = admm.train(self._model, self._label, self._mask)
-        own = fft.inverse(correlate(self._filters, self._model), self._mask.shape)
-        self._clearest = float(own.max())
+        sample = self._sample_here(frame)
+        self._filter.learn(sample, afresh=True)
+        self._clearest = float(self._filter.respond(sample)[0].max())
 
     def _match(self, around: Surroundings, scale: float) -> _Match:
         sample = self._sample(around, scale)
-        spectrum = correlate(self._filters, sample)
-        scores = fft.inverse(spectrum, self._mask.shape)
-        return _Match(scale, sample, scores, refine(spectrum, scores))
+        return _Match(scale, sample, *self._filter.respond(sample))
 
     def _move(self, match: _Match) -> bool:
         """Go to the match. False if that is just where its sample was cut."""
@@ -152,15 +143,8 @@ class BacfTracker(Tracker):
         size = self._grid.patch
         return Surroundings(frame, self.bands, self._centre, nearest(size * scale), size)
 
-    def _sample_here(self, frame: Frame) -> Spectra:
+    def _sample_here(self, frame: Frame) -> Any:
         return self._sample(self._surroundings(frame, self._scale), self._scale)
 
-    def _sample(self, around: Surroundings, scale: float) -> Spectra:
-        patch = around.patch(nearest(self._grid.patch * scale))
-        parts = [feature(patch, self._grid.cell) for feature in self._features]
-        channels = np.empty((sum(map(len, parts)), *self._window.shape), np.float32)
-        first = 0
-        for part in parts:
-            np.multiply(part, self._window, out=channels[first : first + len(part)])
-            first += len(part)
-        return fft.forward(channels)
+    def _sample(self, around: Surroundings, scale: float) -> Any:
+        return self._filter.sample(around.cut(nearest(self._grid.patch * scale)))

@@ -8,9 +8,9 @@ import numpy as np
 from bandtrack import fft
 from bandtrack.arrays import Floats
 from bandtrack.box import Box
-from bandtrack.newton import signed_indices
+from bandtrack.cyclic import signed_indices
+from bandtrack.layout import CELL
 
-CELL = 4
 SEARCH = 5  # the side of the search region, in units of sqrt(w h)
 MAX_SIDE = 50  # cells
 MIN_SIDE = 5  # ours: the window leaves nothing of a smaller grid
@@ -39,11 +39,14 @@ class Geometry:
     frame: tuple[int, int]
 
     @classmethod
-    def of(cls, box: Box, frame: tuple[int, int], shrink_cells: bool) -> "Geometry":
+    def of(
+        cls, box: Box, frame: tuple[int, int], shrink_cells: bool, cells: int | None = None
+    ) -> "Geometry":
+        """Given `cells`, the search region is stretched or shrunk to a grid of that side."""
         height, width = max(math.floor(box.h), 1), max(math.floor(box.w), 1)
         region = SEARCH * math.sqrt(height * width)
         cell = min(CELL, math.ceil(region / SMALL_GRID)) if shrink_cells else CELL
-        scale = max(1.0, region / (MAX_SIDE * cell))
+        scale = region / (cells * cell) if cells else max(1.0, region / (MAX_SIDE * cell))
         side = max(nearest(region / scale / cell), MIN_SIDE)
         centre = math.floor(box.y + height // 2), math.floor(box.x + width // 2)
         return cls(cell, side, (height / scale, width / scale), centre, scale, frame)

@@ -10,7 +10,7 @@ import numpy as np
 
 from bandtrack.arrays import Floats
 from bandtrack.box import Box
-from bandtrack.errors import InputError
+from bandtrack.catalogue import check_options
 from bandtrack.frame import Frame
 from bandtrack.selection import Bands, BandSelector
 from bandtrack.sensor import Sensor
@@ -22,10 +22,7 @@ MIN_SIDE = 4.0  # pixels: a box never shrinks below this
 
 def build(name: str, make: Callable[..., Tracker], options: dict[str, Any]) -> Tracker:
     """Call `make` with a user's options, refusing one that it does not take."""
-    known = inspect.signature(make).parameters
-    for option in options:
-        if option not in known:
-            raise InputError(f"{name} has no option {option!r}: it has {', '.join(known)}")
+    check_options(name, options, inspect.signature(make).parameters)
     return make(**options)
 
 

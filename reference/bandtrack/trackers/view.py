@@ -9,6 +9,7 @@ from bandtrack.arrays import Array, Floats
 from bandtrack.frame import Frame
 from bandtrack.jit import kernel
 from bandtrack.patches import Surroundings
+from bandtrack.resize import resize
 
 MAX_SAMPLES = 256  # a side, which bounds the cost of a long thin box
 OUTLIERS = 0.01  # the usual range leaves out this share of samples at each end
@@ -38,7 +39,7 @@ class View:
         x, y = (round((value - 0.5) / stride + 0.5) for value in centre)
         around = Surroundings(thinned, bands, (y - 1, x - 1), 2 * half, size)
         self.flat = around.flat
-        self.planes = around.patch(2 * half)
+        self.planes = resize(*around.cut(2 * half))
         if frame.tiles.dtype != np.uint8:
             _clip_outliers(self.planes)
         self._corner = (np.array([x, y]) - half - 0.5) * stride + 0.5

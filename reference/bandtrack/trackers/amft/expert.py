@@ -6,7 +6,7 @@ from bandtrack import fft
 from bandtrack.admm import blend
 from bandtrack.arrays import Floats, Spectra
 from bandtrack.correlate import correlate
-from bandtrack.newton import signed_indices
+from bandtrack.cyclic import signed_indices
 from bandtrack.trackers.amft.features import GRID
 
 RIDGE = 1e-4

@@ -7,8 +7,9 @@ import numpy as np
 from bandtrack import fft
 from bandtrack.arrays import Floats
 from bandtrack.box import Box
+from bandtrack.cyclic import Peak
 from bandtrack.frame import Frame
-from bandtrack.newton import Peak, refine
+from bandtrack.newton import refine
 from bandtrack.selection import Bands
 from bandtrack.sensor import Sensor
 from bandtrack.tracker import Response, Result
