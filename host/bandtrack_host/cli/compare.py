@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 import click
 
 from bandtrack.box import Box
+from bandtrack.catalogue import TRACKERS, check_pair
 from bandtrack.errors import BandtrackError, InputError
 from bandtrack_boards import load_board
 from bandtrack_host.cli import options
@@ -31,6 +32,7 @@ PLOTS = ("stages.png", "tracking.png")
     "--out", type=options.PATH, metavar="FOLDER", help="For the plots.  [default: compare-NAME]"
 )
 @click.option("--only", multiple=True, callback=listed, metavar="NAMES", help="Only these.")
+@options.tracker_option
 @options.board_option
 @options.config_option
 @options.bands_option
@@ -48,6 +50,7 @@ def command(
     rtl: bool,
     out: Path | None,
     only: tuple[str, ...],
+    tracker: str,
     board: str,
     config: dict[str, int] | None,
     bands: Any,
@@ -58,7 +61,7 @@ def command(
     as_json: bool,
     **reading: Any,
 ) -> None:
-    """Compare the fast tracker in float and in fixed point: each stage, then the boxes.
+    """Compare a tracker in float and in fixed point: each stage, then the boxes.
 
     With --rtl, the first word in which the RTL differs from fixed point is an error.
     """
@@ -69,6 +72,7 @@ def command(
     from bandtrack_host.compiling import announce_compiling
     from bandtrack_host.run import read_ahead, starting_box
 
+    check_pair(tracker, "fpga" if rtl else "fixed")
     target, folder = load_board(board, config), out or Path(f"compare-{root.resolve().stem}")
     openers, usual, failures = _find(root, only, folder, box, truth, reading)
     plots = [folder / name for name in PLOTS]
@@ -84,7 +88,7 @@ def command(
             sequence = opener()
             first, settings = starting_box(sequence, box), {**own, "sensor": sequence.sensor}
             with read_ahead(sequence) as frames, progress(name, len(sequence)) as advance:
-                trial = run_trial(frames, first, target, settings, rtl, advance)
+                trial = run_trial(frames, first, target, settings, rtl, advance, tracker)
         except InputError as error:
             failures[name] = str(error)
             continue
@@ -100,9 +104,9 @@ def command(
         save_stage_plot(plots[0], summary)
         save_tracking_plot(plots[1], summary)
         words = sum(trial.rtl_words for trial in trials.values())
-        _show(facts, words, plots)
+        _show(facts, words, plots, "fpga" in TRACKERS[tracker].backends)
         if as_json:
-            core = {"board": target.name, "config": asdict(target.core)}
+            core = {"tracker": tracker, "board": target.name, "config": asdict(target.core)}
             checked = {"equal": True, "words": words} if rtl else None
             print_json({**core, **facts, "rtl": checked, "failures": failures, "plots": plots})
     if failures:
@@ -147,7 +151,7 @@ def _report_mismatch(name: str, sequence: Sequence, trial: Trial, as_json: bool)
     raise BandtrackError(f"the RTL first differs in {name}, frame {frame}, {trial.mismatch}")
 
 
-def _show(facts: dict[str, Any], rtl_words: int, plots: list[Path]) -> None:
+def _show(facts: dict[str, Any], rtl_words: int, plots: list[Path], has_rtl: bool) -> None:
     say("Fixed against float on the same windows. Errors are in each stage's last place.")
     print_table(
         ("stage", "SQNR dB", "worst", "RMS", "mean", "saturated"),
@@ -174,7 +178,7 @@ def _show(facts: dict[str, Any], rtl_words: int, plots: list[Path]) -> None:
     print_facts(
         {
             "bands": f"differ in {', '.join(other)}" if other else "the same",
-            "RTL": equal if rtl_words else "not run: add --rtl",
+            **({"RTL": equal if rtl_words else "not run: add --rtl"} if has_rtl else {}),
             "plots": ", ".join(map(str, plots)),
         }
     )

@@ -9,8 +9,8 @@ from matplotlib.figure import Figure
 
 from bandtrack.output import atomic
 from bandtrack.scoring import DISTANCES, PROTOCOLS
+from bandtrack_host.comparison.errors import StageError
 from bandtrack_host.comparison.summary import Summary
-from bandtrack_host.comparison.words import STAGES
 
 # From Okabe and Ito's palette, which colour-blind readers can tell apart.
 _BLUE, _RED, _GREEN = "#0072b2", "#d55e00", "#009e73"
@@ -24,8 +24,8 @@ _FOLLOWED = {"features": _BLUE, "response": _RED, "filter": _GREEN}
 def save_stage_plot(path: Path, summary: Summary) -> None:
     figure = Figure((11, 4.4), constrained_layout=True)
     overall, in_time = figure.subplots(1, 2, gridspec_kw={"width_ratios": (2, 3)})
-    errors = [summary.stages[stage] for stage in STAGES]
-    bars = overall.barh(STAGES, [error.sqnr or 0 for error in errors], color=_BLUE)
+    errors = summary.stages.values()
+    bars = overall.barh(list(summary.stages), [error.sqnr or 0 for error in errors], color=_BLUE)
     labels = [
         ("none" if error.sqnr is None else f"{error.sqnr:.0f}")
         + f", {error.saturated:,} saturated" * bool(error.saturated)
@@ -37,7 +37,7 @@ def save_stage_plot(path: Path, summary: Summary) -> None:
     overall.set(title="Fixed against float, by stage", xlabel="SQNR (dB)")
 
     for stage, colour in _FOLLOWED.items():
-        ratios = np.array([frame[stage].sqnr for frame in summary.errors], float)
+        ratios = np.array([frame.get(stage, StageError()).sqnr for frame in summary.errors], float)
         in_time.plot(_frames(summary), ratios, color=colour, linewidth=0.8, label=stage)
     in_time.set(title="Frame by frame", ylabel="SQNR (dB)")
     in_time.legend(loc="center left", bbox_to_anchor=(1, 0.5), frameon=False)

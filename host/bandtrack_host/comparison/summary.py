@@ -27,7 +27,9 @@ class Summary:
 
     @cached_property
     def stages(self) -> dict[str, StageError]:
-        return {name: sum((frame[name] for frame in self.errors), StageError()) for name in STAGES}
+        """Those that ran: a tracker may lack some, and may skip a frame that shows nothing."""
+        found = {name: [frame[name] for frame in self.errors if name in frame] for name in STAGES}
+        return {name: sum(errors, StageError()) for name, errors in found.items() if errors}
 
     def scores(self, *names: str) -> dict[str, Score]:
         """Each backend's mean over those of the named sequences that have truth."""

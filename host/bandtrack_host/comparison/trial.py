@@ -12,10 +12,15 @@ from bandtrack.arrays import Array, Floats
 from bandtrack.box import Box
 from bandtrack.catalogue import create_tracker
 from bandtrack.fixed import statistics
+from bandtrack.fixed.config import CoreConfig
 from bandtrack.fixed.core import CoreModel
 from bandtrack.scoring import centre_errors, overlaps
+from bandtrack.tracker import Tracker
+from bandtrack.trackers.bacf import BacfTracker
+from bandtrack.trackers.bacf_presets import ON_CORE_GRID, choose_preset
 from bandtrack.trackers.fast.tracker import FastTracker, fixed_measure
 from bandtrack_boards import Board
+from bandtrack_host.comparison.bacf_lockstep import BacfLockstep
 from bandtrack_host.comparison.errors import StageError
 from bandtrack_host.comparison.lockstep import Lockstep
 from bandtrack_host.comparison.rtl import CheckedCore, Mismatch
@@ -53,21 +58,13 @@ def run_trial(
     options: Mapping[str, Any],
     rtl: bool = False,
     on_frame: Callable[[], object] = lambda: None,
+    name: str = "fast",
 ) -> Trial:
-    """Track with `fast` and its `options` on each backend, each following its own boxes."""
+    """Run the named tracker with `options` on each backend, each following its own boxes."""
     with ExitStack() as stack:
         checked = stack.enter_context(closing(CheckedCore(board))) if rtl else None
-        measure = fixed_measure(board.core)
-        if checked:
-            engine = Lockstep(checked.model, checked)
-            measure = partial(statistics.measure, sums=checked.band_sums)
-        else:
-            model = CoreModel(board.core)
-            engine = Lockstep(model, model)
-        trackers = {
-            "float": create_tracker("fast", config=board.core, **options),
-            "fixed": FastTracker(engine, measure=measure, **options),
-        }
+        engine, fixed = _shadowed(name, board.core, options, checked)
+        trackers = {"float": create_tracker(name, config=board.core, **options), "fixed": fixed}
         boxes, errors, mismatch = [], [], None
         try:
             for index, frame in enumerate(frames):
@@ -90,3 +87,19 @@ def run_trial(
         checked.words if checked else 0,
         mismatch,
     )
+
+
+def _shadowed(
+    name: str, config: CoreConfig, options: Mapping[str, Any], checked: CheckedCore | None
+) -> tuple[Lockstep | BacfLockstep, Tracker]:
+    """What gathers the stages' errors, and the fixed tracker that runs on it."""
+    measure = fixed_measure(config)
+    if name == ON_CORE_GRID:
+        preset = choose_preset(name, options)
+        both = BacfLockstep(preset, config)
+        return both, BacfTracker(both, preset, options.get("sensor"), config.grid, measure)
+    model = checked.model if checked else CoreModel(config)
+    engine = Lockstep(model, checked or model)
+    if checked:
+        measure = partial(statistics.measure, sums=checked.band_sums)
+    return engine, FastTracker(engine, measure=measure, **options)

@@ -139,3 +139,16 @@ def test_a_mismatch_names_its_frame_stage_and_sample(
     assert (found["frame"], found["stage"], found["sample"]) == (5, stage, sample)
     assert found["model"] == found["rtl"] + 1
     assert f"frame 5, stage {stage}, {next(iter(sample))}" in run.err
+
+
+def test_paper_fpga_is_compared_but_has_no_rtl(folders, run):
+    arguments = folders[0], "--tracker", "paper-fpga", "--frames", "1:3"
+    found = run("compare", *arguments)
+    assert {"patch", "features", "spectra", "response", "model", "filter"} < set(found["stages"])
+    assert all(error["sqnr"] > 25 and not error["saturated"] for error in found["stages"].values())
+    tracked = run("track", *arguments, "--backend", "fixed")
+    assert found["overall"]["fixed"]["auc"] == pytest.approx(tracked["auc"], abs=1e-4)
+    run("compare", *arguments, "--rtl", status=1)
+    assert "does not run on the fpga backend" in run.err
+    run("compare", folders[0], "--tracker", "paper", status=1)
+    assert "does not run on the fixed backend" in run.err
