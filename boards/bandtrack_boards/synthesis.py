@@ -36,7 +36,6 @@ _COSTS: Mapping[str, Mapping[str, float]] = {
     "bram36": {"RAMB36E1": 1, "RAMB36E2": 1, "RAMB18E1": 0.5, "RAMB18E2": 0.5},
     "uram": {"URAM288": 1},
 }
-_COUNT_CELLS = "tee -q -o cells.json stat -json"
 _FREE_CELLS = {"BUFG", "CARRY4", "CARRY8", "MUXF7", "MUXF8", "MUXF9", "$scopeinfo"}
 
 
@@ -70,16 +69,6 @@ def synthesise(component: wiring.Component, family: str = "xc7") -> Estimate:
             _yosys(folder, *_mapping(family))
         cells = json.loads((folder / "cells.json").read_text())["design"]["num_cells_by_type"]
         return Estimate(count_resources(cells), parse_report((folder / "sta.txt").read_text()))
-
-
-def count_hard_blocks(component: wiring.Component) -> tuple[int, float]:
-    """The DSP slices and BRAM36s on `xc7`. It is quick, since it stops before mapping the logic."""
-    with _workspace(component) as folder:
-        _yosys(folder, f"{_synthesis(_TIMED_FAMILY)} -run :map_ffram", _COUNT_CELLS)
-        cells = json.loads((folder / "cells.json").read_text())["design"]["num_cells_by_type"]
-    hard = (*_COSTS["dsp"], *_COSTS["bram36"])
-    used = count_resources({cell: cells.get(cell, 0) for cell in hard})
-    return used.dsp, used.bram36
 
 
 def count_resources(cells: Mapping[str, int]) -> Resources:
@@ -120,11 +109,10 @@ def place_and_route(component: wiring.Component) -> Routed:
 
 
 def _mapping(family: str) -> tuple[str, str]:
-    return _with_split_nets(_synthesis(family)), _COUNT_CELLS
-
-
-def _synthesis(family: str) -> str:
-    return f"synth_xilinx -family {family} -top top -flatten -noiopad"
+    return (
+        _with_split_nets(f"synth_xilinx -family {family} -top top -flatten -noiopad"),
+        "tee -q -o cells.json stat -json",
+    )
 
 
 def _with_split_nets(script: str) -> str:
