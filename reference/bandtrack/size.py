@@ -1,18 +1,19 @@
 """The scale filter: how far the sample is stretched against the model, along each axis.
 
 If the sample z is the template t stretched by 1 + s about its centre, the part at distance u has
-moved by s u. Between two neighbouring cells that movement is flow / energy, with
+moved by s u. Between two neighbouring cells that movement is flow / (2 energy), with
 
     flow   = dz t - dt z
     energy = dz dt
 
 where d is the step from one cell to the next. A weighted least-squares fit over the target gives
 
-    s = sum(w u flow) / sum(w u^2 energy)
+    s = sum(w u flow) / sum(2 w u^2 energy)
 
 The lever maps hold w u, and the inertia maps w u^2. So width and height are read from the
 features that found the target, with no samples at other scales. A shift that is left over adds
-nothing, since the lever is odd, and neither does a change of contrast.
+nothing, since the lever is odd, and neither does a change of contrast. Features that change
+within a cell or two make s read low, by up to a half.
 """
 
 import numpy as np

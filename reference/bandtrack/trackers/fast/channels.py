@@ -20,7 +20,7 @@ _OF_THREE_BANDS = np.array([[1, 0, -1], [-1, 2, -1], [1, 1, 1]]) / np.sqrt([[2],
 # With a material there is one opponent colour, and the material takes the other's channel.
 _OF_TWO_BANDS = np.array([[1, -1, 0], [0, 0, 0], [1, 1, 0]]) / np.sqrt([[2], [1], [4 / 3]])
 # The mean square of each group of channels on a typical target.
-_TYPICAL = ((_GRADIENTS, 0.25), (_CHROMA, 0.1), (_BRIGHTNESS, 0.1))
+_TYPICAL = ((_GRADIENTS, 0.34), (_CHROMA, 0.14), (_BRIGHTNESS, 0.14))
 _FAINT = 0.03  # of that: a cue that is absent is not raised without bound
 
 
@@ -49,7 +49,7 @@ def fit_projection(
     if palette.has_material:
         projection[_MATERIAL, _MEANS] = settings.material_weight * np.array([0, -1, 1])
     projection[_LIKELIHOOD, -1] = settings.likelihood_weight
-    return projection * 1.19
+    return projection
 
 
 def emphasis(channels: int, palette: Palette, settings: Settings) -> Floats:

@@ -6,7 +6,8 @@ from bandtrack.fixed.program import SAMPLE
 from bandtrack.trackers.fast.palette import Palette
 from bandtrack.trackers.fast.settings import Settings
 
-MAX_CHANGE = 32.0  # since the first frame, either way; a covered lens goes no further
+MAX_CHANGE = 32.0  # since the first frame, either way
+COVERED = 12.0  # a window this many times darker than the planes expect is a covered lens
 HEADROOM = 4.0  # over the bright end of the window, beyond which a pixel is taken to be hot
 
 
@@ -31,6 +32,8 @@ class Exposure:
 
     def observe(self, light: float) -> bool:
         """Take a window's mean. True if the light jumped, so that the window is worth redoing."""
+        if light * COVERED < self._first * self.factor:
+            return False  # more gain would only turn its noise into features
         now = _limit(light / self._first)
         step, self._last = now / self._last, now
         if max(step, 1 / step) > self._settings.light_step:

@@ -79,11 +79,11 @@ class Motion:
         self._x, self._y = x, y
 
     def resize(self, found: Measurement, trust: float) -> None:
-        """Take a share of the measured stretch; `trust` runs from 0 to 1."""
+        """Follow the measured stretch; `trust` runs from 0 to 1."""
         if found.inertia <= 0:
             return
         settings = self._settings
-        inertia = found.inertia * lever_unit(self.footprint, settings)
+        inertia = 2 * found.inertia * lever_unit(self.footprint, settings)
         growth = settings.growth * (found.stretch_x + found.stretch_y) / inertia
         widening = settings.reshaping * (found.stretch_x - found.stretch_y) / inertia
         excess = settings.shape_memory * math.log(self._w / self._h / self._first_shape) / 2

@@ -6,15 +6,15 @@ from dataclasses import dataclass
 @dataclass(frozen=True)
 class Settings:
     # The search window
-    region: float = 3.2  # its side, for a square target
-    squareness: float = 0.48  # 0 gives it the target's shape, and 1 makes it square
-    taper: float = 0.46  # the power of its Hann window
-    momentum: float = 0.25  # the share of the target's velocity by which it moves ahead
-    prior: float = 0.1  # the precision of the Gaussian that favours small movements
+    region: float = 3.5  # its side, for a square target
+    squareness: float = 0.5  # 0 gives it the target's shape, and 1 makes it square
+    taper: float = 0.4  # the power of its Hann window
+    momentum: float = 0.28  # the share of the target's velocity by which it moves ahead
+    prior: float = 0.11  # the precision of the Gaussian that favours small movements
     leap: float = 0.3  # after a longer movement, the window is centred and searched again
 
     # Planes
-    span: float = 106.0  # levels between the first window's dark and bright ends
+    span: float = 100.0  # levels between the first window's dark and bright ends
     balance: float = 0.37  # how far colour video is white-balanced; spectral bands fully are
     light_rate: float = 0.022  # at which the gain follows the light
     light_step: float = 1.3  # a greater change between two frames is followed at once
@@ -30,48 +30,48 @@ class Settings:
     least_plain: float = 0.25  # the weight that the plain bands keep even then
 
     # Features
-    floor: float = 12.0  # gradients well under this many levels count for little
-    clip: float = 0.38  # the most that a normalised gradient bin may be
-    gradient_weight: float = 2.4
+    floor: float = 11.0  # gradients well under this many levels count for little
+    clip: float = 0.31  # the most that a normalised gradient bin may be
+    gradient_weight: float = 2.6
     spectral_weight: float = 0.19  # of SSHMG's bins, against BHOG's
-    brightness_weight: float = 0.62
-    chroma_weight: float = 8.6
-    material_weight: float = 4.0
-    likelihood_weight: float = 1.2
-    evenness: float = 0.38  # how far a cue's weight makes up for its strength in frame 1
+    brightness_weight: float = 0.78
+    chroma_weight: float = 9.7
+    material_weight: float = 4.7
+    likelihood_weight: float = 1.45
+    evenness: float = 0.37  # how far a cue's weight makes up for its strength in frame 1
 
     # The filter
-    label: float = 0.079  # the deviation of the desired response
-    mask: float = 0.98  # the filter's extent
-    rate: float = 0.059  # at which the model learns
+    label: float = 0.083  # the deviation of the desired response
+    mask: float = 0.95  # the filter's extent
+    rate: float = 0.066  # at which the model learns
     early_rate: float = 0.48  # or this over the frame's number, while that is more
     anchor: float = 0.34  # the first frame's lasting share of the model
-    pull: float = 0.46  # weight of the likelihood's box filter, against the usual peak
+    pull: float = 0.45  # weight of the likelihood's box filter, against the usual peak
 
     # Colour histograms
     colour_rate: float = 0.013
     core: float = 0.87  # the extent that counts as the target
     roundness: float = 1.3  # how much more its middle counts than its rim
     margin: float = 1.14  # the surround begins here
-    surround: float = 2.6  # and ends here
+    surround: float = 2.8  # and ends here
     doubt: float = 3e-05  # colours with a smaller share than this are neither's
 
     # Size and shape
     reach: float = 0.56  # of the cells that have a say
-    edge: float = 2.8  # the power at which their say falls off; 2 is a Gaussian
+    edge: float = 3.2  # the power at which their say falls off; 2 is a Gaussian
     chroma_emphasis: float = 0.25  # these three are against the gradients' say
     material_emphasis: float = 1.0
     likelihood_emphasis: float = 0.75
-    growth: float = 0.68  # the share of a measured change of size that is taken
-    reshaping: float = 0.32  # and of shape
+    growth: float = 1.37  # gain on a measured change of size, which reads low
+    reshaping: float = 0.63  # and of shape
     max_growth: float = 0.095  # in one frame
-    shape_memory: float = 0.038  # the rate at which the shape returns to the first one
+    shape_memory: float = 0.044  # the rate at which the shape returns to the first one
 
     # Confidence: the peak against the usual one
     first_peak: float = 0.7  # the usual peak at first, against the first frame's own
     least_peak: float = 0.15  # and how low it may go
     peak_rate: float = 0.064  # at which the usual peak follows a trusted one
     doubtful_peak_rate: float = 0.013  # and an untrusted one
-    lost: float = 0.26  # under this confidence the box stays put
-    unsure: float = 0.23  # learning begins here
-    sure: float = 0.77  # and has its full rate from here
+    lost: float = 0.25  # under this confidence the box stays put
+    unsure: float = 0.28  # learning begins here
+    sure: float = 0.75  # and has its full rate from here

@@ -108,7 +108,7 @@ class FastTracker(Tracker):
             self._exposure.ceiling,
             rate=trust * max(settings.rate, early),
             colour_rate=trust * max(settings.colour_rate, early),
-            pull=settings.pull * self._confidence.usual / settings.likelihood_weight / 1.19,
+            pull=settings.pull * self._confidence.usual / settings.likelihood_weight,
         )
         self.engine.start(self._digitise(self._frame.crop(rows, columns)), command)
 

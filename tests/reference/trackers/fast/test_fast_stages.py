@@ -1,0 +1,106 @@
+"""The float stages of `fast`, against SciPy and against pictures whose answer is known."""
+
+import numpy as np
+import pytest
+from scipy import ndimage
+
+from bandtrack import fft
+from bandtrack.box import Box
+from bandtrack.features.orientation import orientation
+from bandtrack.geometry import max_lattice, window_axis
+from bandtrack.layout import CELL, POSITION_FRACTION, patch_side
+from bandtrack.peak import peak
+from bandtrack.resample import resample
+from bandtrack.shift import recentre
+from bandtrack.size import moments
+from bandtrack.trackers.fast.maps import Footprint, lever_unit, weight_maps
+from bandtrack.trackers.fast.material import fit_material
+from bandtrack.trackers.fast.settings import Settings
+
+GRID = 32
+SIDE = patch_side(GRID)
+
+
+def positions(sampling):
+    return (sampling.phase + sampling.step * np.arange(SIDE)) / 2**POSITION_FRACTION
+
+
+def test_any_window_reads_a_bounded_lattice_inside_the_frame_and_is_centred():
+    random = np.random.default_rng(0)
+    for _ in range(500):
+        length = int(random.integers(1, 5000))
+        centre, cell = random.uniform(-50, length + 50), np.exp(random.uniform(-1, 6))
+        lattice, sampling = window_axis(centre, cell, length, GRID)
+        assert 0 <= lattice.start < lattice.stop <= length
+        assert len(range(length)[lattice]) <= max_lattice(GRID)
+        middle_cell = positions(sampling)[1 + GRID // 2 * CELL :][:CELL].mean()
+        pixel = lattice.start + middle_cell * lattice.step + 0.5
+        assert pixel == pytest.approx(centre, abs=0.005 * lattice.step)
+
+
+@pytest.mark.parametrize(("x", "y", "cell"), [(40.3, 30.9, 1.7), (2, 58, 4.4), (45, 20, 11.0)])
+def test_resampling_is_scipys_bilinear_with_repeated_edges(x, y, cell):
+    planes = np.random.default_rng(1).uniform(0, 255, (3, 60, 90)).astype(np.float32)
+    (rows, down), (columns, across) = window_axis(y, cell, 60, GRID), window_axis(x, cell, 90, GRID)
+    lattice = planes[:, rows, columns].copy()
+    places = np.meshgrid(positions(down), positions(across), indexing="ij")
+    expected = [ndimage.map_coordinates(p, places, order=1, mode="nearest") for p in lattice]
+    assert np.allclose(resample(lattice, (*down,), (*across,), SIDE), expected, atol=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("across", "down", "votes"),
+    [(1, 0, (2, 0, 0, 0)), (-1, -1, (0, 3, 0, 0)), (0, 1, (0, 0, 2, 0)), (2, -1, (2, 0, 0, 3))],
+)
+def test_a_ramp_votes_for_the_axis_and_diagonal_that_enclose_it(across, down, votes):
+    y, x = np.indices((SIDE, SIDE), np.float32)
+    histograms = orientation(np.stack([across * x + down * y] * 3))
+    assert np.allclose(histograms[:3], np.reshape(votes, (4, 1, 1)))
+    assert not histograms[3, 1:].any()  # equal planes have a flat spectrum
+
+
+def smooth_maps(seed):
+    noise = np.random.default_rng(seed).normal(size=(8, GRID, GRID))
+    return ndimage.gaussian_filter(noise, (0, 1.5, 1.5), mode="wrap").astype(np.float32)
+
+
+def test_recentring_is_scipys_fourier_shift():
+    maps = smooth_maps(2)
+    expected = np.fft.ifft2(ndimage.fourier_shift(np.fft.fft2(maps), (0, -2.3, 4.6))).real
+    centred = fft.inverse(recentre(fft.forward(maps), (2.3, -4.6)), (GRID, GRID))
+    assert np.allclose(centred, expected, atol=1e-3)
+
+
+@pytest.mark.parametrize(("y", "x"), [(0.0, 0.0), (3.25, -7.4), (-0.45, 12.1)])
+def test_the_peak_of_a_paraboloid_is_its_vertex(y, x):
+    shift = np.fft.fftfreq(GRID, 1 / GRID)
+    response = (100 - (shift[:, None] - y) ** 2 - (shift - x) ** 2).astype(np.float32)
+    assert peak(response, np.ones_like(response))[:2] == pytest.approx((y, x), abs=1e-4)
+
+
+@pytest.mark.parametrize(("wider", "taller"), [(0.04, 0.04), (0.04, -0.04), (0, -0.03)])
+def test_the_scale_filter_reads_a_known_stretch_whatever_the_contrast(wider, taller):
+    settings = Settings()
+    target = Footprint.of(30, 30, GRID, settings)
+    maps = {name: m.astype(np.float32) for name, m in weight_maps(target, GRID, settings).items()}
+    template = smooth_maps(3)
+    shrink = np.array([1, 1 / (1 + taller), 1 / (1 + wider)])
+    sample = ndimage.affine_transform(template, shrink, GRID / 2 * (1 - shrink), mode="nearest")
+    levers, inertias = (np.stack([maps[f"{m}_x"], maps[f"{m}_y"]]) for m in ("lever", "inertia"))
+    x, y, inertia = moments(0.6 * sample, template, levers, inertias, np.ones(4))
+    scale = inertia * lever_unit(target, settings)  # twice the inertia of one axis
+    assert (x / scale, y / scale) == pytest.approx((wider, taller), abs=0.008)
+
+
+def test_the_material_shows_a_faint_tint_under_strong_shading():
+    random = np.random.default_rng(4)
+    shading = ndimage.gaussian_filter(random.uniform(-9, 11, (90, 90)), 3)
+    cube = abs(shading)[..., None] * np.linspace(40, 400, 16)
+    cube[30:60, 30:60, :3] *= 1.2
+    cube += random.normal(0, 1, cube.shape)
+    material = fit_material(cube, Box(30, 30, 30, 30), cube[::5, ::5].reshape(-1, 16), Settings())
+    plane = cube @ material.weights - material.surround
+    assert plane[33:57, 33:57].mean() == pytest.approx(1, abs=0.05)
+    assert (plane[33:57, 33:57] > 0.5).mean() > 0.9
+    assert (plane[:25] < 0.5).mean() > 0.9
+    assert material.separation > 5 * material.plain_separation
