@@ -157,7 +157,7 @@ def test_the_tracker_equals_the_model_only_if_it_flushes(core, monkeypatch, flus
 
 def test_the_tracker_outlives_a_hang_and_a_bus_error(core):
     with FpgaTracker(BOARD) as tracker:
-        for fault, message in (("hung", "not finished"), ("failing_beats", "bus error")):
+        for fault, message in (("failing_beats", "bus error"), ("hung", "not finished")):
             setattr(core.bus.state, fault, 1)
             with pytest.raises(BandtrackError, match=message):
                 tracker.init(CLIP[0], CLIP.truth[0])
