@@ -1,14 +1,9 @@
 """Runs on_pynq.py in environments like the boards' images, installed from a wheel.
 
-Each needs its Python: on the PATH as python3.10, known to pyenv or uv, or named by a variable such
-as BANDTRACK_PYTHON_3_10. The environments are kept beside the checkout's own, as .venv-pynq-*.
+The environments are kept beside the checkout's own, as .venv-pynq-*.
 """
 
 import os
-import subprocess
-import sys
-from contextlib import suppress
-from pathlib import Path
 
 import pytest
 
@@ -16,37 +11,16 @@ from bandtrack_boards import load_board
 from bandtrack_boards.design import tracker_design
 from bandtrack_boards.export import export_core
 from bandtrack_sim.library import simulator_library
+from tests.environments import ROOT, build_wheel, find_python, run
 from tests.probe import probe_design
 
 pytestmark = pytest.mark.slow
 
-ROOT = Path(__file__).parents[2]
 IMAGES = {
     "3.1.2": ("3.10", "numpy==1.21.5 scipy==1.8.0 opencv-python-headless==4.5.4.60 pycparser<3"),
     "4.0.0": ("3.12", "numpy==1.26.4 scipy==1.11.4 opencv-python-headless==4.6.0.66"),
 }
 COMMON = "tomli platformdirs filelock click pytest"
-
-
-def run(*command, **options):
-    subprocess.run(list(map(str, command)), check=True, **options)
-
-
-def find_python(version):
-    variable = f"BANDTRACK_PYTHON_{version.replace('.', '_')}"
-    if variable in os.environ:
-        return os.environ[variable]
-    own_path = ["-c", "import sys; print(sys.executable)"]
-    # A pyenv shim answers only for the version that it is told to be.
-    environment = {**os.environ, "PYENV_VERSION": version}
-    for command in (
-        [f"python{version}", *own_path],
-        ["pyenv", "exec", f"python{version}", *own_path],
-        ["uv", "python", "find", version],
-    ):
-        with suppress(OSError, subprocess.CalledProcessError):
-            return subprocess.check_output(command, env=environment, text=True).strip()
-    pytest.fail(f"Python {version} is needed: install it, or name it in {variable}")
 
 
 def image(pynq_version):
@@ -63,9 +37,7 @@ def image(pynq_version):
 
 @pytest.fixture(scope="module")
 def wheel(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("wheel")
-    run(sys.executable, "-m", "build", "--wheel", "--no-isolation", "--outdir", folder, ROOT)
-    return next(folder.glob("*.whl"))
+    return build_wheel(tmp_path_factory.mktemp("wheel"))
 
 
 @pytest.mark.parametrize(
