@@ -7,6 +7,8 @@ from bandtrack.errors import BandtrackError
 
 try:
     import numba
+
+    from bandtrack.kernel_cache import enable_cache
 except ModuleNotFoundError as error:
     raise BandtrackError(
         "the float backend needs numba (pip install numba); the fixed and fpga backends do not"
@@ -20,5 +22,6 @@ _FAST_MATH = {"reassoc", "contract", "arcp", "nsz", "afn"}
 
 def kernel(function: Function) -> Function:
     """Compile `function` on first use and cache it on disk."""
-    compiler = numba.njit(cache=True, nogil=True, fastmath=_FAST_MATH, error_model="numpy")
-    return cast(Function, compiler(function))
+    dispatcher = numba.njit(nogil=True, fastmath=_FAST_MATH, error_model="numpy")(function)
+    enable_cache(dispatcher, function)
+    return cast(Function, dispatcher)

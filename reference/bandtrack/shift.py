@@ -15,10 +15,11 @@ def recentre(sample: Spectra, shift: tuple[float, float]) -> Spectra:
 
     The highest frequency of each axis is dropped, because a real signal has no phase there.
     """
-    down, across = _turns(shift[0], sample.shape[1]), _turns(shift[1], sample.shape[1])
-    turns = np.empty(sample.shape[1:], np.complex64)
-    for y in range(turns.shape[0]):
-        for x in range(turns.shape[1]):
+    _, rows, columns = sample.shape
+    down, across = _turns(shift[0], rows), _turns(shift[1], rows)
+    turns = np.empty((rows, columns), np.complex64)
+    for y in range(rows):
+        for x in range(columns):
             turns[y, x] = down[y] * across[x]
     centred = np.empty_like(sample)
     for channel in range(len(sample)):

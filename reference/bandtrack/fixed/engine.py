@@ -121,4 +121,4 @@ def _word(value: float, form: Format) -> int:
 
 
 def _words(values: Floats, form: Format) -> Ints:
-    return np.clip(np.rint(values * 2.0**form.fraction), *form.limits).astype(np.int64)
+    return np.array(np.clip(np.rint(values * 2.0**form.fraction), *form.limits), np.int64)

@@ -13,7 +13,8 @@ from bandtrack.fixed.config import CoreConfig
 def twiddles(points: int, fraction: int) -> Ints:
     """exp(2 pi i k / points) for each k, as a complex array."""
     angles = 2 * np.pi * np.arange(points) / points
-    return np.rint(np.stack([np.cos(angles), np.sin(angles)]) * 2.0**fraction).astype(np.int64)
+    turns = np.stack([np.cos(angles), np.sin(angles)])
+    return np.array(np.rint(turns * 2.0**fraction), np.int64)
 
 
 def transform(maps: Ints, config: CoreConfig, clamp: Clamp, inverse: bool = False) -> Ints:

@@ -39,7 +39,7 @@ def learn(histograms: Ints, bins: Ints, shares: Ints, shift: tuple[int, int], ra
     `shares` is 2 x grid x grid, and `shift` is (y, x). Pixels moved off the patch add nothing.
     Counts stay in range so long as each map's shares add up to about 1.
     """
-    faded = (histograms * ((1 << TAPER.fraction) - rate)) >> TAPER.fraction
+    faded: Ints = (histograms * ((1 << TAPER.fraction) - rate)) >> TAPER.fraction
     votes = round_shift(shares * rate, TAPER.fraction)
     votes = votes.repeat(COLOURS_PER_CELL, axis=1).repeat(COLOURS_PER_CELL, axis=2)
     side = len(bins)
@@ -47,4 +47,5 @@ def learn(histograms: Ints, bins: Ints, shares: Ints, shift: tuple[int, int], ra
     votes = votes[:, max(-y, 0) : side - max(y, 0), max(-x, 0) : side - max(x, 0)]
     moved = bins[max(y, 0) : side - max(-y, 0), max(x, 0) : side - max(-x, 0)].ravel()
     added = [np.bincount(moved.astype(np.intp), vote.ravel(), faded.shape[1]) for vote in votes]
-    return faded + np.array(added, np.int64)
+    faded += np.array(added, np.int64)
+    return faded

@@ -18,4 +18,5 @@ def normalise(histograms: Ints, floor: int, clip: int) -> Ints:
     total = total[:, :-2] + 2 * total[:, 1:-1] + total[:, 2:]
     total = total[:, :, :-2] + 2 * total[:, :, 1:-1] + total[:, :, 2:]
     shares = (histograms << (CUE.fraction + BLUR_BITS)) // (total[:, None] + floor)
-    return np.minimum(shares, clip).reshape(GRADIENT_CUES, *total.shape[1:])
+    cues: Ints = np.minimum(shares, clip)
+    return cues.reshape(GRADIENT_CUES, *total.shape[1:])

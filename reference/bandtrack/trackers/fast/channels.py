@@ -18,7 +18,7 @@ _MEANS = slice(GRADIENT_CUES, GRADIENT_CUES + PLANES)
 # Two opponent colours and brightness, as unit vectors over the planes.
 _OF_THREE_BANDS = np.array([[1, 0, -1], [-1, 2, -1], [1, 1, 1]]) / np.sqrt([[2], [6], [3]])
 # With a material there is one opponent colour, and the material takes the other's channel.
-_OF_TWO_BANDS = np.array([[1, -1, 0], [0, 0, 0], [1, 1, 0]]) / np.sqrt([[2], [1], [4 / 3]])
+_OF_TWO_BANDS = np.array([[1, -1, 0], [0, 0, 0], [1, 1, 0]]) / np.sqrt([[2.0], [1.0], [4 / 3]])
 # The mean square of each group of channels on a typical target.
 _TYPICAL = ((_GRADIENTS, 0.34), (_CHROMA, 0.14), (_BRIGHTNESS, 0.14))
 _FAINT = 0.03  # of that: a cue that is absent is not raised without bound

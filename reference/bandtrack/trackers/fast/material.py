@@ -66,8 +66,9 @@ def _box_mean(cube: Floats, side: int) -> Floats:
 
 
 def _within(box: Box, extent: float, window: Floats) -> Array:
-    inside = np.zeros(window.shape[:2], bool)
-    inside[Box.around(*box.centre, box.w * extent, box.h * extent).pixels(*inside.shape)] = True
+    rows, columns, _ = window.shape
+    inside = np.zeros((rows, columns), bool)
+    inside[Box.around(*box.centre, box.w * extent, box.h * extent).pixels(rows, columns)] = True
     return inside
 
 
