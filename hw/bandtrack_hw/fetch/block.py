@@ -136,7 +136,9 @@ class Fetch(wiring.Component):
             inner.d.sync += beat.eq(self.data.payload)
         upper, count = p.at(Timed(note.upper), 1), lanes(self._config)
         for lane in range(count):
-            inside = p.at(Timed((note.low <= lane) & (note.high >= lane)), 1)
+            # Lint refuses a comparison that always holds.
+            begun, unended = lane == count - 1 or note.low <= lane, lane == 0 or note.high >= lane
+            inside = p.at(Timed(begun & unended), 1)
             low, high = (beat.word_select(at, _NARROW_BITS) for at in (lane, lane + count))
             wide = beat.word_select(lane, SAMPLE.width)
             sample = Mux(self.lattice.wide, wide, Mux(upper, high, low))
