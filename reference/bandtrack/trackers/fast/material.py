@@ -44,7 +44,8 @@ def fit_material(window: Floats, box: Box, scene: Floats, settings: Settings) ->
     target, surround = smooth[core].mean(axis=0), smooth[ring].mean(axis=0)
 
     near, far = _scatter(smooth[ring], surround), _scatter(np.minimum(scene, hot), surround)
-    spread = (_scatter(smooth[core], target) + near + settings.scene * (far - near)) / 2
+    background = near + settings.scene * (far - near)
+    spread = background + settings.own_spread * (_scatter(smooth[core], target) - background)
     spread += np.diag(settings.ridge**2 * spread.diagonal() + _ROUNDING / side**2)
     difference = target - surround
     weights = np.linalg.solve(spread, difference)

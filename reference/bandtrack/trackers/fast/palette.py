@@ -31,11 +31,13 @@ class Palette(NamedTuple):
 def fit_palette(
     window: Frame, box: Box, bands: Sequence[int], material: Material | None, settings: Settings
 ) -> Palette:
-    """Planes for up to three `bands`, the last of which gives way to a `material`.
+    """Planes for up to three `bands`, best first, the last of which gives way to a `material`.
 
     `box` is the target within `window`.
     """
-    chosen = [bands[plane * len(bands) // PLANES] for plane in range(PLANES)]
+    # Spectral slopes need ascending bands; a material needs the best band under it.
+    order = [*bands[:2][::-1], bands[0]] if material else sorted(bands)
+    chosen = [order[plane * len(order) // PLANES] for plane in range(PLANES)]
     values = window.pick(chosen).astype(np.float64)
     ends = np.percentile(values, _ENDS, axis=(0, 1))
     means = np.maximum(np.clip(values, *ends).mean(axis=(0, 1)), 1e-3)

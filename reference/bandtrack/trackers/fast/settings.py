@@ -24,7 +24,8 @@ class Settings:
     material_noise: float = 16.0  # or fewer, to keep the plane's deviation within this
     material_zero: float = 0.3  # the point between those two that counts as no colour
     smoothing: float = 0.1  # spectra are averaged over this distance before the fit
-    scene: float = 0.5  # the whole scene's share of the background's spread
+    own_spread: float = 0.25  # the target's share of the spread that the fit suppresses
+    scene: float = 0.5  # the whole scene's share of the rest, beside the surround's
     ridge: float = 0.03  # as a share of each band's deviation
     camouflage: float = 2.0  # deviations by which material must beat brightness to take over
     least_plain: float = 0.25  # the weight that the plain bands keep even then

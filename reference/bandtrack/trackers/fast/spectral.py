@@ -17,13 +17,13 @@ SCENE_SIDE = 48  # about this many places along each axis stand for the whole fr
 
 
 def plane_bands(selector: BandSelector, window: Frame, box: Box) -> tuple[int, ...]:
-    """The selector's bands or, of a longer list, the three that best show `box` in `window`."""
-    chosen = selector.bands
+    """Best first: the selector's bands or, of a longer list, three that show `box` well."""
+    chosen = selector.ranked
     if len(chosen) <= PLANES:
         return chosen
     among = BandSelector(DEFAULT_BANDS, PLANES, frames=1)
     among.observe(Frame.of(window.pick(chosen)), box)
-    return tuple(chosen[index] for index in among.bands)
+    return tuple(chosen[index] for index in among.ranked)
 
 
 def target_material(
