@@ -89,4 +89,4 @@ class FixedFilter:
 
 
 def _words(values: Floats, fraction: int) -> Ints:
-    return np.rint(values * 2.0**fraction).astype(np.int64)
+    return np.asarray(np.rint(values * 2.0**fraction), np.int64)

@@ -35,7 +35,7 @@ def steps(values: Ints, axis: int) -> Ints:
 
 def root(square: Ints, bits: int = 0) -> Ints:
     """The nearest integer to the square root times 2**bits. IEEE roots are alike everywhere."""
-    return np.rint(np.sqrt(square << 2 * bits)).astype(np.int64)
+    return np.asarray(np.rint(np.sqrt(square << 2 * bits)), np.int64)
 
 
 def divide(values: Ints, norm: Ints) -> Ints:
