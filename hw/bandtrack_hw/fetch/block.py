@@ -36,7 +36,7 @@ class Fetch(wiring.Component):
     lines are a whole number of beats apart and no column is skipped.
     """
 
-    LATENCY = 20
+    LATENCY = 18
 
     def __init__(self, config: CoreConfig) -> None:
         self._config = config

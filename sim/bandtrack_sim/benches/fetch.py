@@ -139,7 +139,7 @@ async def takes_a_beat_a_clock_in_whole_bursts(dut: Any) -> None:
 @cocotb.test()
 async def has_its_stated_latency(dut: Any) -> None:
     setup = Setup(await Bench.start(dut))
-    began = setup.bench.cycle
+    began = setup.bench.cycle + 1  # the clock that sees `start`
     await setup.check(lattice((1, 1, 1, 1), (0, 0, 0), 0, 1))
     reading = setup.data.cycles[0] - setup.requests.cycles[0]
     assert setup.pieces.cycles[0] - began - reading == parameters()["latency"]
