@@ -13,8 +13,7 @@ from bandtrack_hw.pipeline import Pipeline, Timed
 # The real part, then the imaginary part.
 Complex = Sequence[Timed]
 
-# A DSP slice multiplies signed words of 25 and 18 bits.
-_WIDE_INPUT = 25
+# The most unsigned bits that either input of a DSP slice takes.
 _SPLIT = 17
 
 
@@ -71,9 +70,7 @@ class Datapath(Pipeline):
         return self.wire(Cat, *word)
 
     def wide_product(self, wide: Timed, b: Timed) -> Timed:
-        """A product whose signed first factor may need two DSP slices: four clocks at most."""
-        if len(wide.value) <= _WIDE_INPUT:
-            return self.product(wide, b)
+        """A product whose signed first factor needs two DSP slices: four clocks."""
         low = self.product(Timed(wide.value[:_SPLIT], wide.age), b)
         high = self.product(Timed(wide.value.shift_right(_SPLIT), wide.age), b)
         return self.step(

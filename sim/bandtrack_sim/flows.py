@@ -99,8 +99,8 @@ class FlowBench:
             await bench.tick()
             if bench["o.valid"]:
                 self.arrivals.append((bench.cycle, bench["o.payload"]))
-            if "clamped" in bench and bench["clamped"]:
-                self.clamped = True
+            if "clamped" in bench:
+                self.clamped |= bool(bench["clamped"])
 
 
 async def load_tables(bench: Bench, tables: Mapping[str, Any]) -> None:

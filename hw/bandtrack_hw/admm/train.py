@@ -50,7 +50,7 @@ class Train(wiring.Component):
         )
 
     def cycles(self, fft_latency: int) -> int:
-        return self.config.pairs * 2 * (self.config.grid**2 + fft_latency + 32) + 29
+        return self.config.pairs * 2 * (self.config.grid**2 + fft_latency + 31) + 35
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()

@@ -1,0 +1,84 @@
+"""Shows that the benches can fail. `make faults` runs it.
+
+Each fault is planted in a copy of the HDL, and its block's bench must then fail on that copy.
+"""
+
+import re
+import shutil
+from typing import NamedTuple
+
+import pytest
+
+from tests.hw.benches import ROOT, node, run_pytest
+
+SOURCE = ROOT / "hw/bandtrack_hw"
+
+
+class Fault(NamedTuple):
+    block: str
+    kind: str
+    file: str
+    right: str
+    wrong: str
+
+    def __str__(self):
+        return f"{self.block}-{self.kind}"
+
+    def planted(self):
+        text = (SOURCE / self.file).read_text()
+        if text.count(self.right) != 1:
+            raise LookupError(f"{self} no longer applies: {self.file} needs one {self.right!r}")
+        return text.replace(self.right, self.wrong)
+
+
+FAULTS = [
+    Fault("registers", "handshake", "axi/register_file.py", "eq(~have_word)", "eq(1)"),
+    Fault("reader", "address", "axi/bursts.py", "< self.limit[low:]", "<= self.limit[low:]"),
+    Fault("fetch", "address", "fetch/walk.py", "span.word + 1", "span.word + 2"),
+    Fault("fetch", "handshake", "fetch/block.py", "out.ready & noted & ", "noted & "),
+    Fault("statistics", "rounding", "statistics/block.py", "cross.down + 2", "cross.down + 1"),
+    Fault("planes", "rounding", "planes.py", "Cat(Const(1, 1), bias)", "Cat(Const(0, 1), bias)"),
+    Fault("planes", "handshake", "mixer.py", "out.ready & ~pause[0]", "out.ready"),
+    Fault("resample", "address", "resample.py", "y.before + 1 - odd_row", "y.before + odd_row"),
+    Fault("resample", "handshake", "resample.py", "port.en.eq(advance)", "port.en.eq(1)"),
+    Fault("orientation", "sign", "features/orientation.py", "[-1], centre[0])", "[0], centre[-1])"),
+    Fault("normalise", "address", "features/normalise.py", "taps.all() & ~n.all()", "taps.all()"),
+    Fault("histograms", "hazard", "features/histograms.py", "_IN_FLIGHT = 4", "_IN_FLIGHT = 3"),
+    Fault("likelihood", "sign", "features/likelihood.py", "Timed(cells)", "Timed(-cells)"),
+    Fault("projection", "rounding", "features/projection.py", "eq(cells // 2)", "eq(0)"),
+    Fault("features", "handshake", "features/block.py", "ready.eq(~last)", "ready.eq(1)"),
+    Fault("fft", "rounding", "fft/stage.py", "Cat(v[: bits - 1], v[bits]).any()", "1"),
+    Fault("fft", "sign", "fft/stage.py", "turns[1] = -turns[1]", "pass"),
+    Fault("fft", "address", "fft/transform.py", "[*reversed(low)]", "[*low]"),
+    Fault("correlate", "sign", "correlate.py", "conjugate=True", "conjugate=False"),
+    Fault("peak", "tie", "peak.py", "(best - score.value)[-1]", "~(score.value - best)[-1]"),
+    Fault("peak", "rounding", "peak.py", "(SHIFT.fraction) + b", "(SHIFT.fraction)"),
+    Fault("shift", "address", "shift.py", "(a == highest) | (b", "(a == highest) & (b"),
+    Fault("size", "address", "size.py", "~n[:bits].all() & ", ""),
+    Fault("size", "sign", "size.py", "sub, forward, backward)", "sub, backward, forward)"),
+    Fault("blend", "rounding", "pipeline.py", "(v[bits - 1] if bits else 0)", "0"),
+    Fault("train", "sign", "admm/train.py", "opposite[1], here[1]", "here[1], opposite[1]"),
+    Fault("train", "overflow", "admm/train.py", " | relaxing.clamped()", ""),
+    Fault("train", "last-overflow", "admm/train.py", " | finishing.clamped()", ""),
+    Fault(
+        "pull", "overflow", "datapath.py", "real_over, imaginary_over)\n", "real_over, real_over)\n"
+    ),
+    Fault("filter", "handshake", "filter.py", "measured & ~self.shift.valid", "measured"),
+]
+
+
+@pytest.mark.parametrize("fault", FAULTS, ids=str)
+def test_the_bench_catches_it(fault, tmp_path):
+    copy = shutil.copytree(SOURCE, tmp_path / SOURCE.name)
+    (copy / fault.file).write_text(fault.planted())
+    environment = {"PYTHONPATH": str(tmp_path), "COCOTB_MAX_FAILURES": "1"}
+    arguments = [node(fault.block), "--tb=line", "--show-capture=no"]
+    report = run_pytest(arguments, environment, capture_output=True, text=True).stdout
+    # A design that fails to build, or a test that fails for another reason, proves nothing.
+    assert re.search(r"BenchError: bench \w+ failed", report), f"not caught:\n{report}"
+
+
+@pytest.mark.parametrize("block", dict.fromkeys(fault.block for fault in FAULTS))
+def test_the_bench_passes_without_it(block):
+    done = run_pytest([node(block), "--tb=line"], {}, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout
