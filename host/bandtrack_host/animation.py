@@ -16,6 +16,8 @@ from bandtrack_host.run import Run
 MILLISECONDS = 80  # a frame: half the camera's rate, so that the eye can follow
 GUTTER = 6
 COLOURS = 96  # more would mostly store the sensor's noise
+# Pillow 9.0, which Ubuntu 22.04 has, keeps these names in the module itself.
+_Quantize, _Dither = (getattr(Image, name, Image) for name in ("Quantize", "Dither"))
 
 
 class Panel(NamedTuple):
@@ -37,8 +39,8 @@ def save_animation(path: Path, clip: Clip, panels: Sequence[Panel]) -> None:
         row = np.hstack([np.pad(part, ((0, 0), (GUTTER, 0), (0, 0))) for part in parts])
         pictures.append(Image.fromarray(row[:, GUTTER:]))
     # One palette for every frame keeps the colours from flickering.
-    palette = pictures[0].quantize(COLOURS, method=Image.Quantize.MAXCOVERAGE)
-    frames = [picture.quantize(palette=palette, dither=Image.Dither.NONE) for picture in pictures]
+    palette = pictures[0].quantize(COLOURS, method=_Quantize.MAXCOVERAGE)
+    frames = [picture.quantize(palette=palette, dither=_Dither.NONE) for picture in pictures]
     with atomic(path) as draft:
         frames[0].save(
             draft, save_all=True, append_images=frames[1:], duration=MILLISECONDS, loop=0

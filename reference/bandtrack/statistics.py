@@ -1,7 +1,5 @@
 """Contrast, 2-D entropy and target/background difference of every band, in float."""
 
-import math
-
 import numpy as np
 
 from bandtrack.arrays import Array
@@ -120,5 +118,5 @@ def _n_log_n(counts: Array, small: Array) -> float:
     for i in range(counts.size):
         n = np.uint32(counts[i])
         if n > 1:
-            total += small[n] if n < small.size else n * math.log2(n)
+            total += small[n] if n < small.size else n * np.log2(n)
     return total

@@ -56,9 +56,10 @@ def save_tracking_plot(path: Path, summary: Summary) -> None:
     if scores:
         panels["s"].set(title="Success (AUC)", xlabel="Overlap threshold")
         panels["p"].set(title="Precision (DP@20)", xlabel="Centre error threshold (pixels)")
-        for key, corner in (("s", "lower left"), ("p", "lower right")):
+        for key in "sp":
             panels[key].set(ylabel="Share of frames", ylim=(0, 1.02))
-            panels[key].legend(loc=corner, frameon=False)
+        panels["s"].legend(loc="lower left", frameon=False)
+        panels["p"].legend(loc="lower right", frameon=False)
 
     apart = panels["d"]
     distances = np.concatenate([trial.distances[1:] for trial in summary.trials.values()])
