@@ -42,7 +42,7 @@ class Transform(wiring.Component):
         stages = [Stage(config, config.grid >> n % bits, n % 2 == 0) for n in range(2 * bits)]
         low, high = range(bits), range(bits, 2 * bits)
         self._stages = stages
-        self._chain = {
+        self._chain: dict[str, Any] = {
             **{f"row_{n}": stage for n, stage in enumerate(stages[:bits])},
             "transpose": Reorder(config.word_bits, [*reversed(high), *low]),
             **{f"column_{n}": stage for n, stage in enumerate(stages[bits:])},
@@ -51,7 +51,7 @@ class Transform(wiring.Component):
 
     @property
     def latency(self) -> int:
-        return 2 + sum(link.latency for link in self._chain.values())
+        return 2 + sum(int(link.latency) for link in self._chain.values())
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()

@@ -21,7 +21,7 @@ async def _play_fft(flows: FlowBench, fft: Callable[[Ints, bool], Ints]) -> None
     """Return each map right after its last word, which is a latency of grid x grid."""
     bench, grid = flows.bench, flows.config.grid
     while True:
-        given = []
+        given: list[Any] = []
         while len(given) < grid**2:
             await bench.tick()
             if bench["to_fft.valid"]:
