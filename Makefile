@@ -45,7 +45,10 @@ bench: setup $(PEER)/.ready
 	$(BIN)/python -m benchmarks --peer $(PEER)/bin/python $(SECTIONS)
 
 wave: setup
-	WAVEFORMS=build/waves $(PYTEST) tests/hw -k '$(BLOCK)'
+	$(BIN)/python -m tests.hw.benches $(BLOCK)
+
+sweep: setup
+	$(BIN)/python -m benchmarks.sweep
 
 slow: setup
 	$(PYTEST) -n 2 -m slow
@@ -57,6 +60,12 @@ $(DEEP)/.ready: pyproject.toml
 
 deep: $(DEEP)/.ready
 	$(DEEP)/bin/python -m pytest -q -m slow tests/reference/trackers/amft/test_resnet.py
+
+soak: setup
+	$(PYTEST) -n 2 -rP tests/soak.py
+
+faults: setup
+	$(PYTEST) -n 2 tests/hw/faults.py
 
 synth: setup
 	for board in $(BOARDS); do $(BIN)/bandtrack synth --board $$board --check || exit; done
