@@ -3,11 +3,8 @@
 from __future__ import annotations
 
 import json
-import tempfile
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from dataclasses import dataclass
-from pathlib import Path
 
 from amaranth.lib import wiring
 
@@ -55,20 +52,19 @@ class Routed:
 
 def synthesise(component: wiring.Component, family: str = "xc7") -> Estimate:
     """Map `component` to `xc7` or `xcup` cells, and time it on `xc7` cells."""
-    with _workspace(component) as folder:
-        (folder / "timing.v").write_text(timing_library())
-        _yosys(
-            folder,
-            *_mapping(_TIMED_FAMILY),
-            # Synthesis leaves behind cell models that have lost their arcs.
-            "delete =A:blackbox =A:whitebox t:$scopeinfo",
-            "read_verilog -lib -specify timing.v",
-            "tee -q -o sta.txt sta",
-        )
-        if family != _TIMED_FAMILY:
-            _yosys(folder, *_mapping(family))
-        cells = json.loads((folder / "cells.json").read_text())["design"]["num_cells_by_type"]
-        return Estimate(count_resources(cells), parse_report((folder / "sta.txt").read_text()))
+    design = _sources(component)
+    timing = _yosys(
+        *_mapping(_TIMED_FAMILY),
+        # Synthesis leaves behind cell models that have lost their arcs.
+        "delete =A:blackbox =A:whitebox t:$scopeinfo",
+        "read_verilog -lib -specify timing.v",
+        "tee -q -o sta.txt sta",
+    )
+    made = yowasp.run({**design, "timing.v": timing_library()}, [timing], ["cells.json", "sta.txt"])
+    if family != _TIMED_FAMILY:
+        made |= yowasp.run(design, [_yosys(*_mapping(family))], ["cells.json"])
+    cells = json.loads(made["cells.json"])["design"]["num_cells_by_type"]
+    return Estimate(count_resources(cells), parse_report(made["sta.txt"]))
 
 
 def count_resources(cells: Mapping[str, int]) -> Resources:
@@ -89,14 +85,13 @@ def place_and_route(component: wiring.Component) -> Routed:
 
     Only paths from register to register count, so ports should be registered.
     """
-    with _workspace(component) as folder:
-        _yosys(folder, _with_split_nets("synth_ecp5 -top top -json netlist.json"))
-        options = (
-            "--85k --package CABGA381 --speed 8 --out-of-context --json netlist.json "
-            f"--freq {PROXY_MHZ} --timing-allow-fail --seed 1 --report routed.json"
-        )
-        yowasp.run("nextpnr_ecp5", options.split(), folder)
-        report = json.loads((folder / "routed.json").read_text())
+    mapping = _yosys(_with_split_nets("synth_ecp5 -top top -json netlist.json"))
+    options = (
+        "--85k --package CABGA381 --speed 8 --out-of-context --json netlist.json "
+        f"--freq {PROXY_MHZ} --timing-allow-fail --seed 1 --report routed.json"
+    )
+    steps = [mapping, ("nextpnr_ecp5", options.split())]
+    report = json.loads(yowasp.run(_sources(component), steps, ["routed.json"])["routed.json"])
     if not report["fmax"]:
         raise BandtrackError("the block has no path from one register to another to time")
     worst = next(
@@ -120,12 +115,9 @@ def _with_split_nets(script: str) -> str:
     return f"{script} -run :map_luts; splitnets; {script} -run map_luts:"
 
 
-def _yosys(folder: Path, *commands: str) -> None:
-    yowasp.run("yosys", ["-p", "; ".join(["read_verilog top.v", *commands])], folder)
+def _yosys(*commands: str) -> yowasp.Step:
+    return "yosys", ["-p", "; ".join(["read_verilog top.v", *commands])]
 
 
-@contextmanager
-def _workspace(component: wiring.Component) -> Iterator[Path]:
-    with tempfile.TemporaryDirectory(prefix="bandtrack-synth-") as name:
-        (Path(name) / "top.v").write_text(without_zeroing(to_verilog(component)))
-        yield Path(name)
+def _sources(component: wiring.Component) -> dict[str, str]:
+    return {"top.v": without_zeroing(to_verilog(component))}

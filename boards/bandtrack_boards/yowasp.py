@@ -1,12 +1,21 @@
 """Yosys and nextpnr, from their WebAssembly packages."""
 
+import hashlib
 import importlib.util
+import json
 import subprocess
 import sys
+import tempfile
+from collections.abc import Mapping, Sequence
+from importlib.metadata import version
 from pathlib import Path
 
+from bandtrack import output
 from bandtrack.errors import BandtrackError
+from bandtrack_boards.cache import cache_folder
 from bandtrack_hw.tools import INSTALL_EXTRA
+
+Step = tuple[str, list[str]]  # a tool, and its arguments
 
 
 def package_folder(tool: str) -> Path:
@@ -17,9 +26,31 @@ def package_folder(tool: str) -> Path:
     return Path(spec.origin).parent
 
 
-def run(tool: str, arguments: list[str], folder: Path) -> None:
-    """Run a tool in `folder`. Name files relative to it: the sandbox has a /tmp of its own."""
-    package_folder(tool)
+def run(files: Mapping[str, str], steps: Sequence[Step], outputs: Sequence[str]) -> dict[str, str]:
+    """The text of `outputs` after running `steps` in a folder that holds `files`.
+
+    The tools are deterministic and take minutes, and the boards share most blocks, so the answer
+    is cached under all that goes into it.
+    """
+    for tool, _ in steps:
+        package_folder(tool)
+    recipe = [files, steps, outputs, [version(f"yowasp_{tool}") for tool, _ in steps]]
+    key = hashlib.sha256(json.dumps(recipe).encode()).hexdigest()
+    stored = cache_folder("synthesis") / f"{key}.json"
+    if not stored.exists():
+        with tempfile.TemporaryDirectory(prefix="bandtrack-synth-") as folder:
+            for name, text in files.items():
+                Path(folder, name).write_text(text)
+            for tool, arguments in steps:
+                _run_tool(tool, arguments, Path(folder))
+            made = {name: Path(folder, name).read_text() for name in outputs}
+        stored.parent.mkdir(parents=True, exist_ok=True)
+        output.write_text(stored, json.dumps(made))
+    return dict(json.loads(stored.read_text()))
+
+
+def _run_tool(tool: str, arguments: list[str], folder: Path) -> None:
+    """Name files relative to `folder`: the sandbox has a /tmp of its own."""
     program = f"import sys, yowasp_{tool} as tool; sys.exit(tool.run_{tool}(sys.argv[1:]))"
     # The log is the only place for errors: Yosys loses its console once it has run ABC.
     log = folder / "tool.log"

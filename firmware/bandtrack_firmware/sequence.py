@@ -76,7 +76,7 @@ class CoreDriver:
         """Write the coefficients. Tables that the core already has are skipped."""
         self._prepare()
         given, update = coefficients, self._registers.update
-        self.check_bands(len(given.mix))
+        self.config.check_bands(len(given.mix))
         update("picks", *given.picks)
         for plane, bias in enumerate(given.biases):
             update(f"bias_{plane}", bias)
@@ -101,7 +101,7 @@ class CoreDriver:
     def start(self, lattice: Frame, control: Control) -> None:
         """Begin a step. A lattice in a frame buffer must stay as it is until `finish`."""
         _, lines, _, samples = lattice.tiles.shape
-        self.check_bands(lines * samples)
+        self.config.check_bands(lines * samples)
         self._point_at(lattice.tiles, max_lattice(self.config.grid))
         update, (first, second, third) = self._registers.update, control.gains
         update("row_phase", control.rows.phase)
@@ -165,14 +165,6 @@ class CoreDriver:
         finally:
             self._closed = True
             self._store.free()
-
-    def check_bands(self, samples: int) -> None:
-        """Refuse a tile of more samples than the core has weights for."""
-        if samples > self.config.max_bands:
-            raise InputError(
-                f"the core takes up to {self.config.max_bands} bands, and this frame has "
-                f"{samples}: use the float backend"
-            )
 
     def _check_open(self) -> None:
         if self._closed:

@@ -148,7 +148,7 @@ class FpgaTracker(FastTracker):
 
     def _start(self, frame: Frame, box: Box) -> None:
         _, lines, _, samples = frame.tiles.shape
-        self.driver.check_bands(lines * samples)
+        self.board.core.check_bands(lines * samples)
         self.driver.reset()
         self._tally, self._submitted = _Tally(self.driver.total_cycles), False
         super()._start(frame, box)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import hashlib
-import os
 import platform
 import shutil
 import subprocess
@@ -12,14 +11,13 @@ import tempfile
 from pathlib import Path
 
 import filelock
-import platformdirs
 
 from bandtrack import output
 from bandtrack.errors import BandtrackError
+from bandtrack_boards.cache import cache_folder
 from bandtrack_boards.design import Design
 from bandtrack_hw.tools import require_amaranth, require_programs
 
-CACHE_VARIABLE = "BANDTRACK_CACHE"
 _HARNESS = Path(__file__).with_name("harness.cpp")
 _LIBRARY = "simulator.so"
 _PURPOSE = "simulating the core"
@@ -43,8 +41,7 @@ def simulator_library(design: Design) -> Path:
     Verilog. So a warm start needs no Amaranth, and an edit that leaves the Verilog alone costs no
     compiling.
     """
-    cache = Path(os.environ.get(CACHE_VARIABLE) or platformdirs.user_cache_dir("bandtrack"))
-    index = cache / "simulators" / f"{_key(design.fingerprint)}.txt"
+    index = cache_folder("simulators") / f"{_key(design.fingerprint)}.txt"
     if library := _look_up(index):
         return library
     require_amaranth(_PURPOSE)

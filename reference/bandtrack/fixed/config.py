@@ -47,6 +47,14 @@ class CoreConfig:
                     f"{name} = {getattr(self, name)} is outside {low} to {high}: {reason}"
                 )
 
+    def check_bands(self, samples: int) -> None:
+        """Refuse a tile of more samples than the core has weights for."""
+        if samples > self.max_bands:
+            raise InputError(
+                f"the core takes up to {self.max_bands} bands, and this frame has {samples}: "
+                "use the float backend"
+            )
+
     @property
     def digest(self) -> int:
         """A 32-bit hash, by which a driver knows that a bitstream has this configuration."""

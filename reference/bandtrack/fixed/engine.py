@@ -7,7 +7,6 @@ import numpy as np
 
 from bandtrack.arrays import Floats, Ints
 from bandtrack.engine import Command, Measurement, Setup
-from bandtrack.errors import InputError
 from bandtrack.fixed import program
 from bandtrack.fixed.config import CoreConfig
 from bandtrack.fixed.core import CoreModel
@@ -48,11 +47,7 @@ class FixedEngine:
         return 0.5**self.config.response_fraction / self.grid
 
     def load(self, setup: Setup) -> None:
-        if len(setup.mix) > self.config.max_bands:
-            raise InputError(
-                f"the core takes up to {self.config.max_bands} bands, and this frame has "
-                f"{len(setup.mix)}: use the float backend"
-            )
+        self.config.check_bands(len(setup.mix))
         self.core.load(coefficients(setup))
         self.saturated_steps = 0
 
