@@ -38,7 +38,7 @@ def colours(patch: Floats) -> Array:
 
 @kernel
 def likelihood(bins: Array, histograms: Floats, doubt: float, out: Floats) -> None:
-    """Fill grid x grid with each cell's mean of (target + doubt) / (target + surround + 2 doubt)."""
+    """Fill `out` with each cell's mean of (target + doubt) / (target + surround + 2 doubt)."""
     table = np.empty(COLOURS, np.float32)
     for colour in range(COLOURS):
         target = histograms[0, colour] + np.float32(doubt)

@@ -9,7 +9,7 @@ from bandtrack.layout import BINS, FIELDS
 
 @kernel
 def normalise(histograms: Floats, floor: float, clip: float, out: Floats) -> None:
-    """Fill GRADIENT_CUES x grid x grid with each bin over its field's blurred total plus `floor`."""
+    """Fill GRADIENT_CUES x grid x grid: each bin over its field's blurred total plus `floor`."""
     grid = out.shape[1]
     total = np.empty((grid, grid + 2), np.float32)
     blurred, scale = np.empty(grid + 2, np.float32), np.empty(grid, np.float32)

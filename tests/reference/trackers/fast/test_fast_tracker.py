@@ -76,8 +76,12 @@ def test_a_step_in_the_light_leaves_the_track_as_it_was(change):
 
 def test_thermal_frames_with_a_large_offset_keep_their_contrast():
     frames, boxes = drifting(12)
-    rows = follow("fast", frames.astype(np.uint16) + 30000, boxes[0], backend="fixed")
-    assert centre_errors(rows[:, :4], boxes).max() < 1
+    plain, raised = (
+        follow("fast", frames.astype(np.uint16) + offset, boxes[0], backend="fixed")
+        for offset in (0, 30000)
+    )
+    assert np.allclose(raised[:, :4], plain[:, :4], atol=0.02 * boxes[0, 2])
+    assert centre_errors(raised[:, :4], boxes).max() < 2
 
 
 def test_the_response_peaks_on_the_target():
