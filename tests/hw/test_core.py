@@ -2,7 +2,6 @@
 from dataclasses import asdict, replace
 
 import numpy as np
-import pytest
 
 from bandtrack.fixed.config import TINY
 from bandtrack.frame import Frame
@@ -11,7 +10,6 @@ from bandtrack_sim.runner import run_bench
 from tests.stimuli import random_coefficients, random_step
 
 
-@pytest.mark.slow
 def test_the_tiny_core_on_icarus():
     config, rng = replace(TINY, bus_bits=128), np.random.default_rng(0)
     frame = Frame(rng.integers(0, 1 << 16, (20, 4, 22, 4)), 16)

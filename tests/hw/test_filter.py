@@ -3,7 +3,7 @@ from dataclasses import asdict, replace
 
 import numpy as np
 import pytest
-from amaranth import Cat, Module, signed
+from amaranth import Cat, Fragment, Module, signed
 from amaranth.lib import wiring
 
 import bandtrack
@@ -162,5 +162,6 @@ def test_default_filter_on_real_features(data):
 
 def test_learning_hides_under_the_fetch_and_the_search_is_short():
     block = Filter(CoreConfig())
+    Fragment.get(block, platform=None)  # Amaranth warns of a block that is never elaborated
     assert block.learning_cycles < 30_000
     assert block.latency <= 12_800
