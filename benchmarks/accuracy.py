@@ -51,6 +51,7 @@ def on_videos(setup: Setup) -> str:
 Measured on {len(scores)} colour, grey and thermal sequences from OTB, VOT, DTB70, UAV123, PTB-TIR
 and VOT-TIR: one pass from the first box, OTB protocol, mean over sequences. One lost sequence
 moves a mean by about 0.03. The settings of `fast` were chosen on these same sequences.
+ECO-HC is not part of this run: its pyCFTrackers port scored 0.531 under the same rules.
 
 {table(["Tracker", "AUC", "DP@20"], overall)}
 

@@ -8,6 +8,7 @@ import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -40,8 +41,7 @@ def whole_commands(setup: Setup) -> str:
 
         dataset = ("eval", setup.data / "video", "--fresh", "--out", folder / "eval")
         _bandtrack(*dataset, "--frames", "1:3", **cache)
-        one = _seconds(lambda: _bandtrack(*dataset, "--jobs", 1, **cache), repeats=1)
-        two = _seconds(lambda: _bandtrack(*dataset, "--jobs", 2, **cache), repeats=1)
+        scaling = [_scaling(dataset, backends, cache) for backends in ("float", "float,fixed")]
     rows = [
         ["`--help`", f"{helping:.2f} s"],
         ["`track` to its first tracked box, with warm caches", f"{warm:.2f} s"],
@@ -51,14 +51,21 @@ def whole_commands(setup: Setup) -> str:
             "Only decoding them, on every core",
             f"{decode:.2f} s; `track` takes {track / decode:.2f}x",
         ],
-        ["`eval --jobs 1` of `fast` on the real colour and grey video", f"{one:.1f} s"],
-        ["`eval --jobs 2`", f"{two:.1f} s; {one / two:.2f}x as fast"],
+        *scaling,
     ]
     return f"""
 Measured: the whole process, start-up included. The better of {REPEATS} runs, except for the first
-run and `eval`, which run once.
+run and `eval`, which run once. `eval` runs `fast` on the real colour and grey video. Its start-up
+and its report are not shared among jobs, which tells on a short run.
 
 {table(["Command", "Wall time"], rows)}"""
+
+
+def _scaling(command: tuple[object, ...], backends: str, variables: dict[str, str]) -> list[str]:
+    run = partial(_bandtrack, *command, "--backend", backends, **variables)
+    one, two = (_seconds(partial(run, "--jobs", jobs), repeats=1) for jobs in (1, 2))
+    times = f"{one:.1f} s, then {two:.1f} s: {one / two:.2f}x as fast"
+    return [f"`eval --backend {backends}` with `--jobs 1`, then 2", times]
 
 
 def _long_sequence(setup: Setup, root: Path) -> Path:
