@@ -9,6 +9,7 @@ from importlib import import_module
 import click
 
 from bandtrack.errors import BandtrackError
+from bandtrack_host.garbage import collect_seldom
 
 # The summaries stand here so that `--help` imports no command.
 COMMANDS = {
@@ -51,7 +52,9 @@ def cli() -> None:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command, and return its exit status. What the user can put right gets one line."""
-    arguments = list(sys.argv[1:] if arguments is None else arguments)
+    if arguments is None:
+        collect_seldom()
+        arguments = sys.argv[1:]
     # A job scheduler's stop then keeps the boxes so far, as Ctrl-C does.
     previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
     log, notes = logging.getLogger("bandtrack"), logging.StreamHandler()
@@ -59,7 +62,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     log.setLevel(logging.INFO)
     log.addHandler(notes)
     try:
-        return int(cli.main(arguments or ["--help"], "bandtrack", standalone_mode=False) or 0)
+        return int(cli.main(list(arguments) or ["--help"], "bandtrack", standalone_mode=False) or 0)
     except click.ClickException as error:
         return _fail(error.format_message(), error.exit_code)
     except click.Abort:

@@ -11,6 +11,7 @@ from concurrent.futures.process import BrokenProcessPool
 
 from bandtrack.errors import BandtrackError
 from bandtrack_host.evaluation.job import Job, Outcome
+from bandtrack_host.garbage import collect_seldom
 
 Done = Callable[[Job, Outcome], None]
 CONNECT_SECONDS = 10
@@ -79,6 +80,7 @@ def _prepare() -> None:
     """Leave Ctrl-C and stdout to the command, and never outlive it."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     os.dup2(2, 1)
+    collect_seldom()
     threading.Thread(target=_end_with_parent, daemon=True).start()
 
 
