@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from bandtrack.catalogue import TRACKERS, check_pair, create_tracker
+from bandtrack.catalogue import TRACKERS, check_options, check_pair, create_tracker
 from bandtrack.errors import InputError
 from bandtrack_boards import DEFAULT_BOARD, load_board
 
@@ -84,8 +84,10 @@ class TrackerChoice:
     def open(self, sensor: Sensor | None = None) -> Iterator[Tracker]:
         """Make the tracker, and release the fabric afterwards if it ran there."""
         if self.backend == "fpga":
+            from bandtrack.trackers.fast import OPTIONS
             from bandtrack_host import FpgaTracker
 
+            check_options(self.tracker, self.options, OPTIONS)
             board = load_board(self.board, self.changes)
             with FpgaTracker(board=board, sensor=sensor, **self.options) as tracker:
                 yield tracker

@@ -24,6 +24,7 @@ from bandtrack.frame import Frame
 from bandtrack.selection import SELECT_FRAMES, Bands
 from bandtrack.sensor import Sensor
 from bandtrack.tracker import Result
+from bandtrack.trackers.fast.settings import Settings
 from bandtrack.trackers.fast.tracker import FastTracker
 from bandtrack_boards import DEFAULT_BOARD, Board, load_board
 from bandtrack_firmware.bus import Bus
@@ -68,6 +69,7 @@ class FpgaTracker(FastTracker):
         sensor: Sensor | str | None = None,
         bands: Bands | None = None,
         select_frames: int = SELECT_FRAMES,
+        settings: Settings | None = None,
         bitstream: str | Path | None = None,
         bus: Bus | None = None,
     ) -> None:
@@ -85,6 +87,7 @@ class FpgaTracker(FastTracker):
             self._engine = FixedEngine(self.driver, config)
             super().__init__(
                 self._engine,
+                settings,
                 sensor=sensor,
                 bands=bands,
                 select_frames=select_frames,

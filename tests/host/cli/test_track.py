@@ -238,3 +238,12 @@ def test_memory_is_flat_in_the_length(data, tmp_path):
     peak_megabytes(10)  # Compiling has a peak of its own.
     short, long = peak_megabytes(500), peak_megabytes(5000)
     assert long < min(500, 1.15 * short)
+
+
+@pytest.mark.parametrize("backend", ["float", "fixed", "fpga"])
+@pytest.mark.parametrize(
+    ("option", "named"), [("colour=1", "no option 'colour'"), ("settings=1", "Settings object")]
+)
+def test_a_bad_option_of_fast_gets_one_line(clip, capsys, backend, option, named):
+    assert main(["track", str(clip), "--backend", backend, "--set", option]) == 1
+    assert named in capsys.readouterr().err.splitlines()[-1]

@@ -7,6 +7,7 @@ import numpy as np
 from bandtrack.band_sums import Measure
 from bandtrack.box import Box
 from bandtrack.engine import Command, Engine, Measurement
+from bandtrack.errors import InputError
 from bandtrack.fixed import statistics
 from bandtrack.fixed.config import CoreConfig
 from bandtrack.frame import Frame
@@ -53,6 +54,8 @@ class FastTracker(Tracker):
         measure: Measure | None = None,
     ) -> None:
         super().__init__(sensor)
+        if not isinstance(settings, Settings | None):
+            raise InputError(f"settings is a Settings object, given in Python, not {settings!r}")
         self.engine = engine
         self._settings = settings or Settings()
         method = spectral.DEFAULT_BANDS if bands is None else bands
