@@ -1,4 +1,4 @@
-"""Where simulators and synthesis results are kept between runs."""
+"""Where simulators, synthesis results and previews are kept between runs."""
 
 import os
 from pathlib import Path

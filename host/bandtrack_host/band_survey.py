@@ -69,7 +69,7 @@ def survey(
 
 def _measure(follower: TrackerChoice) -> Measure:
     if follower.backend == "fixed":
-        from bandtrack.trackers.fast.tracker import fixed_measure
+        from bandtrack.fixed.statistics import fixed_measure
 
         return fixed_measure(load_board(follower.board).core)
     from bandtrack import statistics

@@ -71,14 +71,13 @@ def _describe(sequence: Sequence) -> dict[str, Any]:
 
 
 def _draw(sequence: Sequence, path: Path | None) -> Path | None:
-    from platformdirs import user_cache_path
-
     from bandtrack.output import check_output
+    from bandtrack_boards.cache import cache_folder
     from bandtrack_host.preview import save_preview
 
     if path is not None and path.suffix.lower() not in _PREVIEW_SUFFIXES:
         raise InputError(f"--preview {path}: the name must end in {', '.join(_PREVIEW_SUFFIXES)}")
-    target = path or user_cache_path("bandtrack") / "previews" / f"{sequence.name}.png"
+    target = path or cache_folder("previews") / f"{sequence.name}.png"
     try:
         check_output(target, sequence.files)
     except InputError as error:

@@ -7,14 +7,16 @@ lower E, by at most log10(2) a dropped bit, and on real frames by far less.
 """
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
 from bandtrack.arrays import Array, Ints
-from bandtrack.band_sums import LOG_BITS, WHITE, Region, Statistics, Sums, white_level
+from bandtrack.band_sums import LOG_BITS, WHITE, Measure, Region, Statistics, Sums, white_level
 from bandtrack.box import Box
 from bandtrack.errors import InputError
 from bandtrack.fixed.arithmetic import round_shift
+from bandtrack.fixed.config import CoreConfig
 from bandtrack.frame import Frame
 
 SAMPLE_BITS = 16
@@ -94,6 +96,12 @@ def measure(frame: Frame, box: Box, sums: Summer = band_sums) -> Statistics:
     gain = round((WHITE << GAIN_FRACTION) / white)
     region = Region.of(box, frame)
     return Statistics.of([sums(frame, band, gain, region) for band in range(bands)], frame, region)
+
+
+def fixed_measure(config: CoreConfig) -> Measure:
+    """C, E and D as the core computes them."""
+    sums = partial(band_sums, mean_bits=config.entropy_bits)
+    return partial(measure, sums=sums)
 
 
 def _to_words(frame: Frame, white: float) -> Frame:

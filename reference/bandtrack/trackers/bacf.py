@@ -11,6 +11,7 @@ from bandtrack.box import Box
 from bandtrack.config_file import read_changes
 from bandtrack.cyclic import Peak
 from bandtrack.fixed.config import CoreConfig
+from bandtrack.fixed.statistics import fixed_measure
 from bandtrack.frame import Frame
 from bandtrack.patches import Cut, Surroundings
 from bandtrack.selection import BandSelector
@@ -20,7 +21,6 @@ from bandtrack.trackers.bacf_fixed import FixedFilter
 from bandtrack.trackers.bacf_geometry import SCALE_STEP, Geometry, nearest
 from bandtrack.trackers.bacf_presets import ON_CORE_GRID, Preset, choose_preset
 from bandtrack.trackers.blackout import Blackout
-from bandtrack.trackers.fast.tracker import fixed_measure
 
 # The present size comes first, so that it wins a tie.
 SCALES = tuple(SCALE_STEP**power for power in (0, -1, 1, -2, 2))

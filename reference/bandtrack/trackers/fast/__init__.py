@@ -7,7 +7,8 @@ from bandtrack.config_file import ConfigSource, read_changes
 from bandtrack.fixed.config import CoreConfig
 from bandtrack.fixed.core import CoreModel
 from bandtrack.fixed.engine import FixedEngine
-from bandtrack.trackers.fast.tracker import FastTracker, fixed_measure
+from bandtrack.fixed.statistics import fixed_measure
+from bandtrack.trackers.fast.tracker import FastTracker
 
 OPTIONS = ("sensor", "bands", "select_frames", "config", "settings")
 

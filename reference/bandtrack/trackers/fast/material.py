@@ -34,13 +34,15 @@ def fit_material(window: Floats, box: Box, scene: Floats, settings: Settings) ->
     cross. The cube is smoothed first: cells will average its noise away, so the weights should
     be spent on suppressing the background.
     """
+    from scipy.ndimage import uniform_filter  # late, since colour and grey video never need it
+
     core, inner, outer = (_within(box, extent, window) for extent in (_CORE, *_SURROUND))
     ring = outer & ~inner
     if not ring.any():
         return None
     hot = 2 * np.maximum(*(np.percentile(window[part], 99, axis=0) for part in (outer, core)))
     side = min(max(round(settings.smoothing * (box.w * box.h) ** 0.5), 1), _MAX_SMOOTHING)
-    smooth = _box_mean(np.minimum(window, hot), side)
+    smooth = uniform_filter(np.minimum(window, hot), (side, side, 1), mode="nearest")
     target, surround = smooth[core].mean(axis=0), smooth[ring].mean(axis=0)
 
     near, far = _scatter(smooth[ring], surround), _scatter(np.minimum(scene, hot), surround)
@@ -55,15 +57,6 @@ def fit_material(window: Floats, box: Box, scene: Floats, settings: Settings) ->
     weights /= squared
     plain = float(abs(difference.sum()) / spread.sum() ** 0.5)
     return Material(weights, float(weights @ surround), squared**0.5, plain)
-
-
-def _box_mean(cube: Floats, side: int) -> Floats:
-    # SciPy has this filter, but importing it would add a quarter of a second to the first box.
-    margins = (side // 2, (side - 1) // 2)
-    padded = np.pad(cube, (margins, margins, (0, 0)), mode="edge")
-    for axis in (0, 1):
-        padded = np.lib.stride_tricks.sliding_window_view(padded, side, axis).mean(axis=-1)
-    return padded
 
 
 def _within(box: Box, extent: float, window: Floats) -> Array:

@@ -8,8 +8,6 @@ from bandtrack.band_sums import Measure
 from bandtrack.box import Box
 from bandtrack.engine import Command, Engine, Measurement
 from bandtrack.errors import InputError
-from bandtrack.fixed import statistics
-from bandtrack.fixed.config import CoreConfig
 from bandtrack.frame import Frame
 from bandtrack.layout import PLANES
 from bandtrack.selection import SELECT_FRAMES, Bands, BandSelector
@@ -28,12 +26,6 @@ from bandtrack.trackers.fast.settings import Settings
 # and the third makes that sample the model.
 FIRST_STEPS = 3
 MAX_RETAKES = 2  # of one frame, while its light is still being measured
-
-
-def fixed_measure(config: CoreConfig) -> Measure:
-    """C, E and D as the core computes them."""
-    sums = partial(statistics.band_sums, mean_bits=config.entropy_bits)
-    return partial(statistics.measure, sums=sums)
 
 
 class FastTracker(Tracker):
