@@ -11,7 +11,7 @@ import numpy as np
 
 from bandtrack.scoring import Score, mean_score, score
 from bandtrack.sequences import open_sequence
-from bandtrack_host.choice import TrackerChoice
+from bandtrack_host.running.choice import TrackerChoice
 from benchmarks.clips import RECIPES, real_clips
 from benchmarks.page import table
 from benchmarks.passes import FAST, FIXED, OTHERS, Setup, run, run_csrt

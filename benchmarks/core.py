@@ -6,7 +6,7 @@ from typing import NamedTuple
 from bandtrack.box import Box
 from bandtrack.synthetic import Clip, generate
 from bandtrack_boards import BOARDS, load_board
-from bandtrack_host.choice import TrackerChoice
+from bandtrack_host.running.choice import TrackerChoice
 from benchmarks.host import host_cost
 from benchmarks.page import table
 from benchmarks.passes import Setup

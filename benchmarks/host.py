@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bandtrack.selection import SELECT_FRAMES
+from bandtrack.bands.selection import SELECT_FRAMES
 from bandtrack.synthetic import Clip
 from bandtrack_firmware.bus import Buffer, Bus
 from bandtrack_host import FpgaTracker, open_bus

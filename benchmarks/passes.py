@@ -12,13 +12,13 @@ from typing import NamedTuple
 import numpy as np
 
 from bandtrack.arrays import Array, Floats
+from bandtrack.bands.selection import BandSelector
 from bandtrack.box import Box
 from bandtrack.errors import BandtrackError
 from bandtrack.frame import Frame
-from bandtrack.selection import BandSelector
 from bandtrack.sequences.folders import visible
-from bandtrack_host.choice import TrackerChoice
-from bandtrack_host.overlay import FalseColour
+from bandtrack_host.pictures.overlay import FalseColour
+from bandtrack_host.running.choice import TrackerChoice
 
 FAST = TrackerChoice("fast")
 FIXED = TrackerChoice("fast", "fixed")

@@ -7,12 +7,12 @@ from itertools import islice
 import numpy as np
 
 from bandtrack.arrays import Array, Floats
+from bandtrack.bands.selection import SELECT_FRAMES, BandSelector
 from bandtrack.box import Box
 from bandtrack.frame import Frame
-from bandtrack.selection import SELECT_FRAMES, BandSelector
 from bandtrack.sequences import open_sequence
 from bandtrack.synthetic import Clip, generate
-from bandtrack_host.choice import TrackerChoice
+from bandtrack_host.running.choice import TrackerChoice
 from benchmarks.accuracy import PEER, VIDEO_TRACKERS
 from benchmarks.clips import real_clips
 from benchmarks.page import table

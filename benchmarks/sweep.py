@@ -12,7 +12,7 @@ from benchmarks import ONE_THREAD
 
 if TYPE_CHECKING:
     from bandtrack.arrays import Array, Floats
-    from bandtrack_host.choice import TrackerChoice
+    from bandtrack_host.running.choice import TrackerChoice
 
 DOCS = Path(__file__).parents[1] / "docs"
 KEY, VALUES = "word_bits", (10, 12, 14, 16, 18, 20)
@@ -37,11 +37,11 @@ class Accuracy(NamedTuple):
 def main(key: str, values: tuple[int, ...], out: Path | None) -> None:
     """Track, and count the core's resources, with each of VALUES for the configuration's KEY."""
     os.environ.update(ONE_THREAD)
-    from bandtrack.config_file import read_changes
     from bandtrack.errors import BandtrackError, InputError
     from bandtrack.fixed.config import CoreConfig
+    from bandtrack.fixed.config_file import read_changes
     from bandtrack.output import check_output, write_text
-    from bandtrack_host.choice import TrackerChoice
+    from bandtrack_host.running.choice import TrackerChoice
     from bandtrack_hw.core import Core
     from benchmarks.clips import DATA
     from benchmarks.netlist import count

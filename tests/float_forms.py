@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from bandtrack.features.normalise import normalise
-from bandtrack.features.orientation import orientation
-from bandtrack.layout import GRADIENT_CUES
+from bandtrack.pipeline.features.normalise import normalise
+from bandtrack.pipeline.features.orientation import orientation
+from bandtrack.pipeline.layout import GRADIENT_CUES
 
 # Each bin's worst error. A diagonal drops a half, and the last field may drop one at each pixel.
 ORIENTATION_BOUNDS = np.array([0, 0.5, 0, 0.5] * 3 + [8, 12.5, 8, 12.5])

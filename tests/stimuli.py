@@ -5,8 +5,8 @@ import numpy as np
 from bandtrack.fixed import program
 from bandtrack.fixed.program import Coefficients, Control, Gain
 from bandtrack.frame import Frame
-from bandtrack.geometry import window_axis
-from bandtrack.layout import CUES
+from bandtrack.pipeline.geometry import window_axis
+from bandtrack.pipeline.layout import CUES
 
 
 def random_coefficients(rng, config, samples=16, strength=0.1):

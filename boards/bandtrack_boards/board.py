@@ -13,8 +13,8 @@ import tomli
 from bandtrack.errors import InputError
 
 if TYPE_CHECKING:
-    from bandtrack.config_file import ConfigSource
     from bandtrack.fixed.config import CoreConfig
+    from bandtrack.fixed.config_file import ConfigSource
 
 _HOME = Path(__file__).parent
 BOARDS = tuple(sorted(path.parent.name for path in _HOME.glob("*/board.toml")))
@@ -78,7 +78,7 @@ def load_board(name: str = DEFAULT_BOARD, config: ConfigSource = None) -> Board:
     table = tomli.loads((_HOME / name / "board.toml").read_text())
     capacity, core = Resources(**table.pop("capacity")), table.pop("core")
     if config is not None:
-        from bandtrack.config_file import read_changes
+        from bandtrack.fixed.config_file import read_changes
 
         core |= read_changes(config)
     return Board(name=name, capacity=capacity, core_table=core, **table)

@@ -12,7 +12,7 @@ from numpy.typing import DTypeLike
 from bandtrack.arrays import Array
 from bandtrack.errors import InputError
 from bandtrack.fixed.config import CoreConfig
-from bandtrack.geometry import max_lattice
+from bandtrack.pipeline.geometry import max_lattice
 from bandtrack_firmware.bus import Buffer, Bus
 
 SAMPLE_TYPES = (np.dtype(np.uint8), np.dtype(np.uint16))

@@ -3,7 +3,7 @@
 from bandtrack.fixed import program
 from bandtrack.fixed.program import Format
 from bandtrack.fixed.statistics import GAIN_BITS, MAX_SIDE
-from bandtrack.layout import PLANES
+from bandtrack.pipeline.layout import PLANES
 from bandtrack_firmware.register_map import WORD_BITS, Access, Field, Register, RegisterMap, Table
 
 # "BTK" in ASCII, then the revision of this map.

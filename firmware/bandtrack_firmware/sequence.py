@@ -9,13 +9,13 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from bandtrack.arrays import Array, Ints
-from bandtrack.band_sums import Region, Sums
+from bandtrack.bands.sums import Region, Sums
 from bandtrack.errors import BandtrackError, InputError
 from bandtrack.fixed.config import CoreConfig
 from bandtrack.fixed.program import Coefficients, Control, Readings
 from bandtrack.fixed.statistics import MAX_SIDE
 from bandtrack.frame import Frame
-from bandtrack.geometry import max_lattice
+from bandtrack.pipeline.geometry import max_lattice
 from bandtrack_firmware.access import Registers
 from bandtrack_firmware.bus import Bus
 from bandtrack_firmware.frame_store import FrameStore

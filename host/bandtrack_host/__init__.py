@@ -4,13 +4,13 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from bandtrack_host.device import open_bus
-    from bandtrack_host.driver import FpgaTracker
+    from bandtrack_host.fabric.device import open_bus
+    from bandtrack_host.fabric.driver import FpgaTracker
 
 __all__ = ["FpgaTracker", "open_bus"]
 
 # Names load on first use, so that `bandtrack --help` does not wait for NumPy.
-_HOMES = {"FpgaTracker": "driver", "open_bus": "device"}
+_HOMES = {"FpgaTracker": "fabric.driver", "open_bus": "fabric.device"}
 
 
 def __getattr__(name: str) -> Any:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from amaranth.lib import wiring
 
 from bandtrack.fixed.config import CoreConfig
-from bandtrack.layout import PLANES
+from bandtrack.pipeline.layout import PLANES
 from bandtrack_firmware.registers import REGISTERS
 from bandtrack_hw.admm import Blend, Pull, Train
 from bandtrack_hw.axi import Reader, RegisterFile

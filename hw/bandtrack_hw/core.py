@@ -9,17 +9,17 @@ from amaranth import Cat, Module, Mux, ResetInserter, Signal, Value
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from bandtrack.band_sums import Sums
+from bandtrack.bands.sums import Sums
 from bandtrack.fixed.config import CoreConfig
-from bandtrack.layout import PLANES
+from bandtrack.pipeline.layout import PLANES
 from bandtrack_firmware.registers import IDENTITY, LONG_SUMS, REGISTERS
 from bandtrack_hw.axi import Reader, RegisterFile, lite_signature, read_signature
 from bandtrack_hw.features import Features
 from bandtrack_hw.fetch import Fetch
 from bandtrack_hw.filter import Filter
+from bandtrack_hw.lib.skid import Skid
 from bandtrack_hw.planes import Planes
 from bandtrack_hw.resample import Resample
-from bandtrack_hw.skid import Skid
 from bandtrack_hw.statistics import BandStatistics
 
 # Clocks from a command until the blocks' `done` and `idle` levels tell of it, not of the last.

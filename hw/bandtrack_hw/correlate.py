@@ -7,7 +7,7 @@ from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
 from bandtrack.fixed.config import CoreConfig
-from bandtrack_hw.datapath import Datapath, Flow, complex_word, parts, ram
+from bandtrack_hw.lib.datapath import Datapath, Flow, complex_word, parts, ram
 
 
 class Correlate(wiring.Component):

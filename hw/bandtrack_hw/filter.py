@@ -10,13 +10,13 @@ from bandtrack.fixed.config import CoreConfig
 from bandtrack.fixed.program import EMPHASIS, MAPS, MOMENT, PULL, SHIFT, TAPER
 from bandtrack_hw.admm import Blend, Pull, Train
 from bandtrack_hw.correlate import Correlate
-from bandtrack_hw.datapath import Datapath, complex_word, merge, parts, ram, sweep
 from bandtrack_hw.fft import Transform
+from bandtrack_hw.lib.datapath import Datapath, complex_word, merge, parts, ram, sweep
+from bandtrack_hw.lib.pipeline import Timed
+from bandtrack_hw.lib.tables import TableSignature, shape
 from bandtrack_hw.peak import Peak
-from bandtrack_hw.pipeline import Timed
 from bandtrack_hw.shift import Recentre
 from bandtrack_hw.size import MOMENTS, WEIGHTS, Moments
-from bandtrack_hw.tables import TableSignature, shape
 from bandtrack_hw.taps import tap
 
 TABLES = ("mask", "prior", "label", "pull_shape", *WEIGHTS)

@@ -10,12 +10,12 @@ from amaranth.lib.wiring import In, Out
 
 from bandtrack.fixed.config import CoreConfig
 from bandtrack.fixed.program import MIX, SAMPLE
-from bandtrack.geometry import max_lattice
+from bandtrack.pipeline.geometry import max_lattice
 from bandtrack_hw.fetch import TILE_LANES, lanes, piece_layout
-from bandtrack_hw.pipeline import Pipeline, Timed
-from bandtrack_hw.skid import Skid
-from bandtrack_hw.stalling import outlet, stalling
-from bandtrack_hw.tables import TableSignature, table
+from bandtrack_hw.lib.pipeline import Pipeline, Timed
+from bandtrack_hw.lib.skid import Skid
+from bandtrack_hw.lib.stalling import outlet, stalling
+from bandtrack_hw.lib.tables import TableSignature, table
 
 # A column's sums are back in memory 2**2 clocks after they were asked for.
 _TURNAROUND_BITS = 2

@@ -9,9 +9,9 @@ from amaranth.lib.wiring import In, Out
 
 from bandtrack.fixed.config import CoreConfig
 from bandtrack.fixed.program import MAPS, SHIFT
-from bandtrack_hw.datapath import Datapath, Flow, ram, sweep
-from bandtrack_hw.pipeline import Timed
-from bandtrack_hw.tables import TableSignature, shape, table
+from bandtrack_hw.lib.datapath import Datapath, Flow, ram, sweep
+from bandtrack_hw.lib.pipeline import Timed
+from bandtrack_hw.lib.tables import TableSignature, shape, table
 
 # Row and column steps from the greatest cell: its column, then its row.
 _CROSS = ((-1, 0), (0, 0), (1, 0), (0, -1), (0, 0), (0, 1))

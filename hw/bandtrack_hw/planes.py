@@ -8,12 +8,12 @@ from amaranth.lib.wiring import In, Out
 
 from bandtrack.fixed.config import CoreConfig
 from bandtrack.fixed.program import BIAS, EXPONENT, GAIN, LIGHT, MIX, SAMPLE
-from bandtrack.layout import LEVELS, PLANES
+from bandtrack.pipeline.layout import LEVELS, PLANES
 from bandtrack_hw.fetch import TILE_LANES, lanes, piece_layout
+from bandtrack_hw.lib.pipeline import Pipeline, Timed
+from bandtrack_hw.lib.stalling import outlet, stalling
+from bandtrack_hw.lib.tables import TableSignature, shape
 from bandtrack_hw.mixer import Mixer
-from bandtrack_hw.pipeline import Pipeline, Timed
-from bandtrack_hw.stalling import outlet, stalling
-from bandtrack_hw.tables import TableSignature, shape
 from bandtrack_hw.taps import tap
 
 LEVEL_BITS = (LEVELS - 1).bit_length()

@@ -9,13 +9,13 @@ from amaranth.lib.wiring import In, Out
 
 from bandtrack.fixed.config import CoreConfig
 from bandtrack.fixed.program import PHASE, STEP
-from bandtrack.geometry import max_lattice
-from bandtrack.layout import PLANES, POSITION_FRACTION, patch_side
-from bandtrack_hw.pipeline import Pipeline, Timed
+from bandtrack.pipeline.geometry import max_lattice
+from bandtrack.pipeline.layout import PLANES, POSITION_FRACTION, patch_side
+from bandtrack_hw.lib.pipeline import Pipeline, Timed
+from bandtrack_hw.lib.skid import Skid
+from bandtrack_hw.lib.stalling import outlet, stalling
+from bandtrack_hw.lib.tables import shape
 from bandtrack_hw.planes import LEVEL_BITS, PIXEL
-from bandtrack_hw.skid import Skid
-from bandtrack_hw.stalling import outlet, stalling
-from bandtrack_hw.tables import shape
 from bandtrack_hw.taps import tap
 
 SAMPLING = data.StructLayout({"phase": shape(PHASE), "step": shape(STEP)})

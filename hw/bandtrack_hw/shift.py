@@ -9,10 +9,10 @@ from amaranth.lib.wiring import In, Out
 from bandtrack.fixed.config import CoreConfig
 from bandtrack.fixed.fft import twiddles
 from bandtrack.fixed.program import SHIFT
-from bandtrack_hw.datapath import Datapath, Flow, complex_word, parts
 from bandtrack_hw.fft.stage import twiddle_memory
-from bandtrack_hw.pipeline import Timed
-from bandtrack_hw.tables import shape
+from bandtrack_hw.lib.datapath import Datapath, Flow, complex_word, parts
+from bandtrack_hw.lib.pipeline import Timed
+from bandtrack_hw.lib.tables import shape
 
 
 class Recentre(wiring.Component):

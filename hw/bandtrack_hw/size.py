@@ -9,9 +9,9 @@ from amaranth.lib.wiring import In, Out
 
 from bandtrack.fixed.config import CoreConfig
 from bandtrack.fixed.program import EMPHASIS, LEVER, MOMENT
-from bandtrack_hw.datapath import Datapath, Flow, complex_word, parts, ram
-from bandtrack_hw.pipeline import Timed
-from bandtrack_hw.tables import TableSignature, shape, table
+from bandtrack_hw.lib.datapath import Datapath, Flow, complex_word, parts, ram
+from bandtrack_hw.lib.pipeline import Timed
+from bandtrack_hw.lib.tables import TableSignature, shape, table
 
 WEIGHTS = ("lever_x", "lever_y", "inertia_x", "inertia_y")
 MOMENTS = ("stretch_x", "stretch_y", "inertia")

@@ -10,11 +10,11 @@ import numpy as np
 from PIL import Image
 
 from bandtrack.arrays import Array, Floats
-from bandtrack.band_sums import WHITE, white_level
+from bandtrack.bands.selection import SELECT_FRAMES, Bands, BandSelector
+from bandtrack.bands.sums import WHITE, white_level
 from bandtrack.box import Box
 from bandtrack.errors import InputError
 from bandtrack.frame import Frame
-from bandtrack.selection import SELECT_FRAMES, Bands, BandSelector
 from bandtrack.sensor import Sensor
 from bandtrack.sequences.images import open_image
 from bandtrack.sequences.source import Hints

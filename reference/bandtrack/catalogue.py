@@ -22,9 +22,9 @@ class Entry(NamedTuple):
 BACKENDS = ("float", "fixed", "fpga")
 TRACKERS = {
     "fast": Entry("fast", BACKENDS),
-    "paper": Entry("bacf"),
-    "paper-fpga": Entry("bacf", ("float", "fixed")),
-    "bacf": Entry("bacf"),
+    "paper": Entry("bacf.tracker"),
+    "paper-fpga": Entry("bacf.tracker", ("float", "fixed")),
+    "bacf": Entry("bacf.tracker"),
     "amft": Entry("amft"),
     "amft-deep": Entry("amft"),
     "amft-full": Entry("amft"),

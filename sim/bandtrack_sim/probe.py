@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from bandtrack.arrays import Ints
-from bandtrack.layout import CUES, PLANES
+from bandtrack.pipeline.layout import CUES, PLANES
 from bandtrack_boards.design import Design
 from bandtrack_sim.library import simulator_library
 from bandtrack_sim.simulator import Memory, SimulatedBus

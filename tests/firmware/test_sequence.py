@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 
 from bandtrack import BandtrackError, InputError
-from bandtrack.band_sums import Region
+from bandtrack.bands.sums import Region
 from bandtrack.fixed.core import CoreModel
 from bandtrack.fixed.statistics import band_sums
 from bandtrack.frame import Frame
-from bandtrack.geometry import Sampling
+from bandtrack.pipeline.geometry import Sampling
 from bandtrack.sensor import Sensor
 from bandtrack_boards import load_board
 from bandtrack_firmware.access import Registers

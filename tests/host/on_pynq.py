@@ -14,8 +14,9 @@ from bandtrack import BandtrackError, create_tracker
 from bandtrack.synthetic import generate
 from bandtrack_boards import load_board
 from bandtrack_boards.design import tracker_design
-from bandtrack_host import FpgaTracker, device, open_bus, pynq_bus
+from bandtrack_host import FpgaTracker, open_bus
 from bandtrack_host.cli import main
+from bandtrack_host.fabric import device, pynq_bus
 from bandtrack_sim.pynq_device import SimulatedDevice, write_stand_in
 from bandtrack_sim.simulator import Memory, SimulatedBus
 from tests.boards.vivado import record_design

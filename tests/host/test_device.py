@@ -9,7 +9,8 @@ import pytest
 from bandtrack import BandtrackError
 from bandtrack_boards import load_board
 from bandtrack_boards.manifest import check_manifest, write_manifest
-from bandtrack_host import device, open_bus
+from bandtrack_host import open_bus
+from bandtrack_host.fabric import device
 from tests.probe import probe_design
 
 BOARD, DESIGN = load_board("pynq-z2"), probe_design(64)

@@ -14,7 +14,8 @@ from bandtrack.synthetic import generate
 from bandtrack.trackers.fast import tracker as fast
 from bandtrack_boards import BOARDS, load_board
 from bandtrack_firmware.registers import REGISTERS
-from bandtrack_host import FpgaTracker, driver
+from bandtrack_host import FpgaTracker
+from bandtrack_host.fabric import driver
 from tests.cores import SMALL, simulate
 
 CLIP = generate(frames=8, size=(96, 64), target=(14, 12))

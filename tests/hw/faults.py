@@ -56,12 +56,16 @@ FAULTS = [
     Fault("shift", "address", "shift.py", "(a == highest) | (b", "(a == highest) & (b"),
     Fault("size", "address", "size.py", "~n[:bits].all() & ", ""),
     Fault("size", "sign", "size.py", "sub, forward, backward)", "sub, backward, forward)"),
-    Fault("blend", "rounding", "pipeline.py", "(v[bits - 1] if bits else 0)", "0"),
+    Fault("blend", "rounding", "lib/pipeline.py", "(v[bits - 1] if bits else 0)", "0"),
     Fault("train", "sign", "admm/train.py", "opposite[1], here[1]", "here[1], opposite[1]"),
     Fault("train", "overflow", "admm/train.py", " | relaxing.clamped()", ""),
     Fault("train", "last-overflow", "admm/train.py", " | finishing.clamped()", ""),
     Fault(
-        "pull", "overflow", "datapath.py", "real_over, imaginary_over)\n", "real_over, real_over)\n"
+        "pull",
+        "overflow",
+        "lib/datapath.py",
+        "real_over, imaginary_over)\n",
+        "real_over, real_over)\n",
     ),
     Fault("filter", "handshake", "filter.py", "measured & ~self.shift.valid", "measured"),
 ]

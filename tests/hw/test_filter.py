@@ -13,11 +13,11 @@ from bandtrack.fixed.program import Format
 from bandtrack.frame import Frame
 from bandtrack_hw.catalogue import BLOCKS
 from bandtrack_hw.correlate import Correlate
-from bandtrack_hw.datapath import Datapath, Flow, complex_word
 from bandtrack_hw.fft import Transform
 from bandtrack_hw.filter import TABLES, Filter
-from bandtrack_hw.pipeline import Timed
-from bandtrack_hw.tables import TableSignature, table
+from bandtrack_hw.lib.datapath import Datapath, Flow, complex_word
+from bandtrack_hw.lib.pipeline import Timed
+from bandtrack_hw.lib.tables import TableSignature, table
 from bandtrack_sim.runner import run_bench
 from tests.stimuli import random_coefficients, random_step
 

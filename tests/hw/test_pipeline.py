@@ -4,7 +4,7 @@ from amaranth import Module, Signal, signed, unsigned
 from amaranth.sim import Simulator
 
 from bandtrack.fixed.arithmetic import round_shift, saturate
-from bandtrack_hw.pipeline import Pipeline, Timed
+from bandtrack_hw.lib.pipeline import Pipeline, Timed
 
 RNG = np.random.default_rng(0)
 SIGNED = RNG.integers(-512, 512, (2, 200))

@@ -8,7 +8,7 @@ import pytest
 from bandtrack.fixed.config import TINY, CoreConfig
 from bandtrack.fixed.program import BIAS, MIX
 from bandtrack.frame import Frame
-from bandtrack.geometry import max_lattice
+from bandtrack.pipeline.geometry import max_lattice
 from bandtrack.sensor import Sensor
 from bandtrack_hw.fetch import lanes
 from bandtrack_hw.planes import Planes

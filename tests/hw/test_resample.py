@@ -7,7 +7,7 @@ import pytest
 
 from bandtrack.fixed.config import TINY, CoreConfig
 from bandtrack.fixed.program import PHASE, STEP
-from bandtrack.geometry import max_lattice
+from bandtrack.pipeline.geometry import max_lattice
 from bandtrack_hw.resample import Resample
 from bandtrack_sim.runner import run_bench
 

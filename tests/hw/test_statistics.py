@@ -5,8 +5,8 @@ import cv2
 import numpy as np
 import pytest
 
-from bandtrack import statistics
-from bandtrack.band_sums import Region, Statistics
+from bandtrack.bands import statistics
+from bandtrack.bands.sums import Region, Statistics
 from bandtrack.frame import Frame
 from bandtrack.synthetic import generate
 from bandtrack_hw.statistics import BandStatistics

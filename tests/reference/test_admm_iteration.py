@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
-from bandtrack import admm, fft
 from bandtrack.box import Box
-from bandtrack.trackers.bacf_geometry import Geometry
+from bandtrack.pipeline import admm, fft
+from bandtrack.trackers.bacf.geometry import Geometry
 
 
 def iterate(x, y, mask, ridge=0.01, iterations=2):

@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
 
-from bandtrack import InputError, boxfile
-from bandtrack.boxfile import format_boxes, parse_boxes, read_boxes
+from bandtrack import InputError
+from bandtrack.sequences import boxfile
+from bandtrack.sequences.boxfile import format_boxes, parse_boxes, read_boxes
 
 BOXES = [[10, 20, 30, 40], [11.5, -2, 30.25, 41]]
 SAVED = {

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from bandtrack import InputError, create_tracker
-from bandtrack.config_file import read_changes
 from bandtrack.fixed.config import CoreConfig
+from bandtrack.fixed.config_file import read_changes
 from bandtrack.synthetic import generate
 from bandtrack_boards import load_board
 

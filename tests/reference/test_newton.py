@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from bandtrack import fft
-from bandtrack.newton import refine
+from bandtrack.pipeline import fft
+from bandtrack.trackers.newton import refine
 
 
 @pytest.mark.parametrize("side", [25, 50])

@@ -3,8 +3,8 @@ import numpy as np
 import pytest
 
 from bandtrack.frame import Frame
-from bandtrack.patches import Surroundings
-from bandtrack.resize import resize
+from bandtrack.trackers.patches import Surroundings
+from bandtrack.trackers.resize import resize
 
 IMAGE = np.random.default_rng(0).integers(0, 256, (90, 120, 3), dtype=np.uint8)
 

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from bandtrack import InputError
-from bandtrack.boxfile import read_boxes
-from bandtrack.results import load_record, record_path, save_partial, save_result
+from bandtrack.results.records import load_record, record_path, save_partial, save_result
+from bandtrack.sequences.boxfile import read_boxes
 
 BOXES = np.array([[1, 2, 3, 4.5]])
 

@@ -5,11 +5,11 @@ import numpy as np
 import pytest
 from scipy import ndimage
 
-from bandtrack.band_sums import Statistics
+from bandtrack.bands.selection import METHODS, BandSelector, parse_bands
+from bandtrack.bands.sums import Statistics
 from bandtrack.box import Box
 from bandtrack.errors import InputError
 from bandtrack.frame import Frame
-from bandtrack.selection import METHODS, BandSelector, parse_bands
 
 BOX = Box(24, 20, 16, 20)
 SENSITIVITY = np.array([900, 60, 800, 50, 700, 70, 400, 300])
@@ -132,5 +132,5 @@ def test_a_scorer_must_score_every_band():
 
 
 def test_selection_needs_no_numba():
-    code = "import sys, bandtrack.selection; sys.exit('numba' in sys.modules)"
+    code = "import sys, bandtrack.bands.selection; sys.exit('numba' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

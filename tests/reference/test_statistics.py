@@ -4,11 +4,11 @@ import pytest
 from scipy import ndimage
 from skimage.measure import shannon_entropy
 
-from bandtrack.band_sums import white_level
+from bandtrack.bands.statistics import measure, to_levels
+from bandtrack.bands.sums import white_level
 from bandtrack.box import Box
 from bandtrack.frame import Frame
 from bandtrack.sensor import Sensor
-from bandtrack.statistics import measure, to_levels
 
 BOX = Box(9, 5, 8, 11)
 

@@ -3,8 +3,8 @@ import pytest
 
 import bandtrack
 from bandtrack import Box, InputError
+from bandtrack.bands.selection import BandSelector
 from bandtrack.frame import Frame
-from bandtrack.selection import BandSelector
 from bandtrack.synthetic import generate
 
 SMALL = {"size": (96, 64), "target": (16, 20)}

@@ -123,7 +123,7 @@ def test_a_closed_simulator_refuses():
 
 OPEN_PROBE = """
 import sys
-from bandtrack_host.device import open_bus
+from bandtrack_host.fabric.device import open_bus
 from tests.probe import IDENTITY, probe_design
 assert open_bus("pynq-z2", design=probe_design(64)).read(0) == IDENTITY
 print("amaranth" in sys.modules)

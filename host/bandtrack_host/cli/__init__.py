@@ -9,7 +9,7 @@ from importlib import import_module
 import click
 
 from bandtrack.errors import BandtrackError
-from bandtrack_host.garbage import collect_seldom
+from bandtrack_host.running.garbage import collect_seldom
 
 # The summaries stand here so that `--help` imports no command.
 COMMANDS = {

@@ -10,21 +10,21 @@ import click
 
 from bandtrack.box import Box
 from bandtrack.errors import InputError
-from bandtrack_host.choice import TrackerChoice, default_backend
 from bandtrack_host.cli import options
 from bandtrack_host.cli.terminal import print_facts, print_json, print_table, say
+from bandtrack_host.running.choice import TrackerChoice, default_backend
 
 if TYPE_CHECKING:
     from bandtrack.arrays import Floats
     from bandtrack.sequences import Sequence
-    from bandtrack_host.band_survey import Survey
+    from bandtrack_host.running.band_survey import Survey
 
 _PLOT_SUFFIXES = (".png", ".jpg", ".pdf", ".svg")
 _HEADINGS = {"contrast": "C", "entropy": "E", "difference": "D"}
 
 
 def _parse_method(ctx: click.Context, parameter: click.Parameter, text: str) -> str:
-    from bandtrack.selection import METHODS
+    from bandtrack.bands.selection import METHODS
 
     method = "".join(text.lower().split())
     if method not in METHODS:
@@ -89,10 +89,10 @@ def command(
     as_json: bool,
 ) -> None:
     """Score each band of SEQUENCE over the first five frames, following the target meanwhile."""
+    from bandtrack.bands.selection import SELECT_FRAMES
     from bandtrack.output import check_output
-    from bandtrack.selection import SELECT_FRAMES
-    from bandtrack_host.band_survey import survey
-    from bandtrack_host.run import starting_box
+    from bandtrack_host.running.band_survey import survey
+    from bandtrack_host.running.run import starting_box
 
     available = sequence.shape[2]
     if plot is not None:
@@ -116,7 +116,7 @@ def command(
     boxes = "the truth's boxes (a leak of labels)" if truth_boxes else f"boxes tracked by {tracker}"
     basis = f"{found.frames} frames, on {boxes}" if found.frames > 1 else "the first frame"
     if plot is not None:
-        from bandtrack_host.band_plot import save_band_plot
+        from bandtrack_host.pictures.band_plot import save_band_plot
 
         panels = [method, "paper" if method == "separability" else "separability"]
         save_band_plot(plot, found, panels, f"{sequence.name}: {basis}", sequence.wavelengths)

@@ -69,8 +69,8 @@ def command(
     from bandtrack_host.comparison.plots import save_stage_plot, save_tracking_plot
     from bandtrack_host.comparison.summary import Summary
     from bandtrack_host.comparison.trial import run_trial
-    from bandtrack_host.compiling import announce_compiling
-    from bandtrack_host.run import read_ahead, starting_box
+    from bandtrack_host.running.compiling import announce_compiling
+    from bandtrack_host.running.run import read_ahead, starting_box
 
     check_pair(tracker, "fpga" if rtl else "fixed")
     target, folder = load_board(board, config), out or Path(f"compare-{root.resolve().stem}")

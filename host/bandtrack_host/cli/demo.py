@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from bandtrack.errors import BandtrackError
-from bandtrack_host.choice import TrackerChoice
 from bandtrack_host.cli import options
 from bandtrack_host.cli.terminal import note, print_facts, print_json, print_table, progress, say
+from bandtrack_host.running.choice import TrackerChoice
 
 if TYPE_CHECKING:
     from bandtrack.sequences import Sequence
-    from bandtrack_host.animation import Panel
-    from bandtrack_host.run import Run
+    from bandtrack_host.pictures.animation import Panel
+    from bandtrack_host.running.run import Run
 
 SEED = 0
 FRAMES = 40  # about ten seconds of simulated RTL
@@ -49,9 +49,9 @@ def command(out: Path, board: str, as_json: bool) -> None:
     from bandtrack.output import check_output
     from bandtrack.sequences import open_sequence
     from bandtrack.synthetic import generate
-    from bandtrack_host.animation import save_animation
-    from bandtrack_host.band_plot import save_band_plot
-    from bandtrack_host.band_survey import survey
+    from bandtrack_host.pictures.animation import save_animation
+    from bandtrack_host.pictures.band_plot import save_band_plot
+    from bandtrack_host.running.band_survey import survey
 
     animation, plot = out / "track.gif", out / "bands.png"
     check_output(animation)
@@ -89,7 +89,7 @@ def _choices(board: str) -> dict[str, TrackerChoice]:
     """Each backend that can run here, then the first of them again on the paper's bands."""
     from importlib.util import find_spec
 
-    from bandtrack_host.choice import default_backend
+    from bandtrack_host.running.choice import default_backend
     from bandtrack_hw.tools import require_amaranth, require_programs
 
     backends = ["float", "fixed", "fpga"]
@@ -109,7 +109,7 @@ def _choices(board: str) -> dict[str, TrackerChoice]:
 
 def _panels(paper: Run, ours: Run, separable: tuple[int, ...]) -> list[Panel]:
     """Beside a neighbour that lacks the target, the best band shows it as a patch of colour."""
-    from bandtrack_host.animation import Panel
+    from bandtrack_host.pictures.animation import Panel
 
     best = separable[0]
     plain = min(set(range(BANDS)) - set(separable), key=lambda band: abs(band - best))
@@ -121,7 +121,7 @@ def _panels(paper: Run, ours: Run, separable: tuple[int, ...]) -> list[Panel]:
 
 
 def _track(label: str, choice: TrackerChoice, sequence: Sequence) -> Run:
-    from bandtrack_host.run import run_tracker
+    from bandtrack_host.running.run import run_tracker
 
     with progress(label, len(sequence)) as advance:
         # No decoder runs beside the tracker, where it would slow the updates being timed.

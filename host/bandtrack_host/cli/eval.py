@@ -7,10 +7,10 @@ from typing import Any
 import click
 
 from bandtrack.errors import InputError
-from bandtrack_host import truth_bands
-from bandtrack_host.choice import default_backend
 from bandtrack_host.cli import options
 from bandtrack_host.cli.evaluating import Evaluation, listed, with_dataset
+from bandtrack_host.running import truth_bands
+from bandtrack_host.running.choice import default_backend
 
 
 @click.command("eval")

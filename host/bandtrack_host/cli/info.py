@@ -73,7 +73,7 @@ def _describe(sequence: Sequence) -> dict[str, Any]:
 def _draw(sequence: Sequence, path: Path | None) -> Path | None:
     from bandtrack.output import check_output
     from bandtrack_boards.cache import cache_folder
-    from bandtrack_host.preview import save_preview
+    from bandtrack_host.pictures.preview import save_preview
 
     if path is not None and path.suffix.lower() not in _PREVIEW_SUFFIXES:
         raise InputError(f"--preview {path}: the name must end in {', '.join(_PREVIEW_SUFFIXES)}")

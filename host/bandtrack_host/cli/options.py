@@ -15,9 +15,9 @@ from bandtrack.box import Box
 from bandtrack.catalogue import BACKENDS, TRACKERS
 from bandtrack.errors import InputError
 from bandtrack_boards import BOARDS, DEFAULT_BOARD
-from bandtrack_host import truth_bands
-from bandtrack_host.choice import TrackerChoice, default_backend
 from bandtrack_host.cli.terminal import note
+from bandtrack_host.running import truth_bands
+from bandtrack_host.running.choice import TrackerChoice, default_backend
 
 if TYPE_CHECKING:
     from bandtrack.sequences import Sequence
@@ -49,7 +49,7 @@ def _parse_box(ctx: click.Context, parameter: click.Parameter, text: str | None)
 def _parse_bands(ctx: click.Context, parameter: click.Parameter, text: str | None) -> Any:
     if text is None:
         return None
-    from bandtrack.selection import parse_bands
+    from bandtrack.bands.selection import parse_bands
 
     bands = parse_bands(text)
     return list(bands) if isinstance(bands, tuple) else bands
@@ -75,7 +75,7 @@ def _parse_settings(
 def _read_config(ctx: click.Context, parameter: click.Parameter, path: Path | None) -> Any:
     if path is None:
         return None
-    from bandtrack.config_file import read_changes
+    from bandtrack.fixed.config_file import read_changes
 
     return read_changes(path)
 

@@ -29,8 +29,8 @@ def command(
     RESULTS is a box file or a folder of them. TRUTH is a box file, a sequence, or a folder of
     either. Names pair ball.txt with ball_gt.txt, ball.txt or the sequence ball.
     """
-    from bandtrack.pairing import pair_results
-    from bandtrack.results import load_record
+    from bandtrack.results.pairing import pair_results
+    from bandtrack.results.records import load_record
     from bandtrack.scoring import mean_score, score
 
     pairs, notes = pair_results(results, truth, frames)

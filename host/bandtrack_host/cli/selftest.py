@@ -16,8 +16,8 @@ from bandtrack_host.cli.terminal import print_facts, print_json, progress
 def command(board: str, config: dict[str, int] | None, as_json: bool) -> None:
     """Run generated frames through the fabric and the fixed-point model, and demand equality."""
     from bandtrack_boards import load_board
-    from bandtrack_host.driver import FpgaTracker
-    from bandtrack_host.selftest import CHECKS, SENSOR
+    from bandtrack_host.fabric.driver import FpgaTracker
+    from bandtrack_host.fabric.selftest import CHECKS, SENSOR
 
     findings = {}
     with FpgaTracker(load_board(board, config), sensor=SENSOR) as fabric:

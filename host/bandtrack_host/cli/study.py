@@ -24,7 +24,7 @@ def command(tables: tuple[str, ...], **shared: Any) -> None:
 
     Tables 4 and 5 take other trackers' rows from their result files: give --others.
     """
-    from bandtrack.pairing import some
+    from bandtrack.results.pairing import some
     from bandtrack_host.evaluation.studies import STUDIES, caveat
     from bandtrack_host.evaluation.tables import records
 

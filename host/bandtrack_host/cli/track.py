@@ -11,14 +11,14 @@ import click
 
 from bandtrack.box import Box
 from bandtrack.errors import InputError
-from bandtrack_host import truth_bands
-from bandtrack_host.choice import TrackerChoice
 from bandtrack_host.cli import options
 from bandtrack_host.cli.terminal import note, print_facts, print_json, progress
+from bandtrack_host.running import truth_bands
+from bandtrack_host.running.choice import TrackerChoice
 
 if TYPE_CHECKING:
     from bandtrack.sequences import Sequence
-    from bandtrack_host.run import Run, Step
+    from bandtrack_host.running.run import Run, Step
 
 
 @click.command("track")
@@ -41,9 +41,9 @@ def command(
     as_json: bool,
 ) -> None:
     """Track a target through SEQUENCE, and score the boxes if there is a truth file."""
-    from bandtrack.results import save_partial, save_result
+    from bandtrack.results.records import save_partial, save_result
     from bandtrack.scoring import default_protocol
-    from bandtrack_host.run import Run, run_tracker, starting_box
+    from bandtrack_host.running.run import Run, run_tracker, starting_box
 
     box = starting_box(sequence, box)
     _check_outputs(sequence, out, video, response)
@@ -75,7 +75,7 @@ def _check_outputs(
     sequence: Sequence, out: Path | None, video: Path | None, response: bool
 ) -> None:
     from bandtrack.output import check_output
-    from bandtrack.results import check_result_path
+    from bandtrack.results.records import check_result_path
 
     if response and video is None:
         raise InputError("--response draws on the video: give --video FILE too")
@@ -96,7 +96,7 @@ def _overlay(
         yield lambda step: None
         return
     from bandtrack.frame import Frame
-    from bandtrack_host.overlay import FalseColour, draw_overlay, video_file
+    from bandtrack_host.pictures.overlay import FalseColour, draw_overlay, video_file
 
     colour = FalseColour.fit(Frame.of(sequence.raw(0), sequence.sensor))
 

@@ -3,15 +3,15 @@
 import numpy as np
 
 from bandtrack.arrays import Array, Floats, Ints, Spectra
-from bandtrack.cyclic import Peak
 from bandtrack.fixed.config import CoreConfig
-from bandtrack.fixed.newton import PLACE_FRACTION
-from bandtrack.fixed.resize import LEVEL_FRACTION
-from bandtrack.patches import Cut
-from bandtrack.trackers.bacf_fixed import FixedFilter
-from bandtrack.trackers.bacf_float import FloatFilter
-from bandtrack.trackers.bacf_geometry import Geometry
-from bandtrack.trackers.bacf_presets import Preset
+from bandtrack.trackers.bacf.engine import FloatFilter
+from bandtrack.trackers.bacf.fixed.engine import FixedFilter
+from bandtrack.trackers.bacf.fixed.newton import PLACE_FRACTION
+from bandtrack.trackers.bacf.fixed.resize import LEVEL_FRACTION
+from bandtrack.trackers.bacf.geometry import Geometry
+from bandtrack.trackers.bacf.presets import Preset
+from bandtrack.trackers.cyclic import Peak
+from bandtrack.trackers.patches import Cut
 from bandtrack_host.comparison.errors import StageError
 from bandtrack_host.comparison.words import to_words
 

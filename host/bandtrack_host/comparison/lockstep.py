@@ -1,10 +1,10 @@
 """The float and the fixed engine, given the same commands."""
 
-from bandtrack.core import FloatEngine
-from bandtrack.engine import Command, Measurement, Setup
 from bandtrack.fixed.core import CoreModel
 from bandtrack.fixed.engine import Core, FixedEngine
 from bandtrack.frame import Frame
+from bandtrack.pipeline.core import FloatEngine
+from bandtrack.pipeline.engine import Command, Measurement, Setup
 from bandtrack_host.comparison.errors import StageError
 from bandtrack_host.comparison.words import STAGES, measured, to_words
 

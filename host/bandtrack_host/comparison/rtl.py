@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from bandtrack.arrays import Ints
-from bandtrack.band_sums import Region, Sums
+from bandtrack.bands.sums import Region, Sums
 from bandtrack.errors import BandtrackError
 from bandtrack.fixed.core import CoreModel
 from bandtrack.fixed.program import Coefficients, Control, Readings

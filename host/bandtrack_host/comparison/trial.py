@@ -17,8 +17,8 @@ from bandtrack.fixed.core import CoreModel
 from bandtrack.fixed.statistics import fixed_measure
 from bandtrack.scoring import centre_errors, overlaps
 from bandtrack.tracker import Tracker
-from bandtrack.trackers.bacf import BacfTracker
-from bandtrack.trackers.bacf_presets import ON_CORE_GRID, choose_preset
+from bandtrack.trackers.bacf.presets import ON_CORE_GRID, choose_preset
+from bandtrack.trackers.bacf.tracker import BacfTracker
 from bandtrack.trackers.fast.tracker import FastTracker
 from bandtrack_boards import Board
 from bandtrack_host.comparison.bacf_lockstep import BacfLockstep

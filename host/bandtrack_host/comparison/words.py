@@ -4,9 +4,9 @@ import numpy as np
 import scipy.fft
 
 from bandtrack.arrays import Array, Floats
-from bandtrack.engine import Measurement
 from bandtrack.fixed.config import CoreConfig
 from bandtrack.fixed.program import CUE, EMPHASIS, SHIFT, Readings
+from bandtrack.pipeline.engine import Measurement
 
 # In the order in which one frame's pixels pass through them.
 STAGES = (

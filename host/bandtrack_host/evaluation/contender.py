@@ -12,10 +12,10 @@ from typing import Any
 
 from bandtrack.catalogue import BACKENDS, TRACKERS, check_pair
 from bandtrack.errors import InputError
-from bandtrack_host import truth_bands
-from bandtrack_host.choice import TrackerChoice, configurable, default_backend
 from bandtrack_host.evaluation.dataset import Reading
 from bandtrack_host.evaluation.own_tracker import OwnChoice
+from bandtrack_host.running import truth_bands
+from bandtrack_host.running.choice import TrackerChoice, configurable, default_backend
 
 LEAK_LABEL = "[bands from truth]"
 _MAX_FOLDER = 100

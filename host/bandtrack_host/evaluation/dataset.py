@@ -8,11 +8,11 @@ import numpy as np
 
 from bandtrack.arrays import Array, Floats
 from bandtrack.box import Box
-from bandtrack.boxfile import read_boxes
 from bandtrack.errors import BandtrackError, InputError
-from bandtrack.pairing import some
+from bandtrack.results.pairing import some
 from bandtrack.scoring import default_protocol
 from bandtrack.sequences import Sequence, open_sequence
+from bandtrack.sequences.boxfile import read_boxes
 from bandtrack.sequences.truth import frame_range
 from bandtrack_host.evaluation.attributes import read_attributes
 from bandtrack_host.evaluation.discovery import Entry, find_entries

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from bandtrack.errors import InputError
-from bandtrack.pairing import some
+from bandtrack.results.pairing import some
 from bandtrack.sequences.folders import frame_files, visible
 from bandtrack.sequences.formats import FRAME_SUFFIXES, VIDEO_SUFFIXES
 from bandtrack.sequences.layout import Layout, find_layout

@@ -6,10 +6,15 @@ from pathlib import Path
 from typing import Any
 
 from bandtrack.arrays import Floats
-from bandtrack.boxfile import read_boxes
 from bandtrack.errors import InputError
-from bandtrack.pairing import some
-from bandtrack.results import check_result_path, load_record, record_path, save_partial, save_result
+from bandtrack.results.pairing import some
+from bandtrack.results.records import (
+    check_result_path,
+    load_record,
+    save_partial,
+    save_result,
+)
+from bandtrack.sequences.boxfile import read_boxes, record_path
 from bandtrack_host.evaluation.contender import Contender
 from bandtrack_host.evaluation.dataset import Dataset, fingerprint
 from bandtrack_host.evaluation.job import Job, Outcome

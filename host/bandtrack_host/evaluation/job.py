@@ -9,7 +9,7 @@ from bandtrack.errors import BandtrackError, InputError
 from bandtrack.sequences import Sequence
 from bandtrack_host.evaluation.contender import Contender
 from bandtrack_host.evaluation.dataset import Reading, Video, fingerprint
-from bandtrack_host.run import Run, run_tracker
+from bandtrack_host.running.run import Run, run_tracker
 
 
 @dataclass

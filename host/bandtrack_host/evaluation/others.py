@@ -7,16 +7,16 @@ from dataclasses import replace
 from pathlib import Path
 
 from bandtrack.arrays import Floats
-from bandtrack.boxfile import read_boxes
 from bandtrack.errors import InputError
-from bandtrack.pairing import some
-from bandtrack.results import load_record
+from bandtrack.results.pairing import some
+from bandtrack.results.records import load_record
+from bandtrack.sequences.boxfile import read_boxes
 from bandtrack.sequences.folders import visible
-from bandtrack_host import truth_bands
 from bandtrack_host.evaluation.contender import LEAK_LABEL
 from bandtrack_host.evaluation.dataset import Dataset, Reading, Video
 from bandtrack_host.evaluation.discovery import BOX_SUFFIXES
 from bandtrack_host.evaluation.experiment import Results
+from bandtrack_host.running import truth_bands
 
 _CAMERA_PREFIX = re.compile(r"^(vis|nir|rednir)-")
 

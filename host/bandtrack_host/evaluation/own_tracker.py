@@ -17,7 +17,7 @@ from bandtrack.errors import InputError
 from bandtrack.frame import Frame
 from bandtrack.sensor import Sensor
 from bandtrack.tracker import Result, Tracker
-from bandtrack_host.choice import TrackerChoice
+from bandtrack_host.running.choice import TrackerChoice
 
 
 @dataclass(frozen=True)

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from bandtrack_host import truth_bands
-from bandtrack_host.choice import TrackerChoice
 from bandtrack_host.evaluation.comparison import Comparison
 from bandtrack_host.evaluation.contender import LEAK_LABEL, Contender
 from bandtrack_host.evaluation.dataset import Video
 from bandtrack_host.evaluation.experiment import Results
 from bandtrack_host.evaluation.tables import Published, Section
+from bandtrack_host.running import truth_bands
+from bandtrack_host.running.choice import TrackerChoice
 
 # HOT 2020's test videos, in its own spelling, and their lengths: other HOT sets reuse the names.
 # MHT's boxes on these give the paper's figure for MHT.

@@ -11,7 +11,7 @@ from concurrent.futures.process import BrokenProcessPool
 
 from bandtrack.errors import BandtrackError
 from bandtrack_host.evaluation.job import Job, Outcome
-from bandtrack_host.garbage import collect_seldom
+from bandtrack_host.running.garbage import collect_seldom
 
 Done = Callable[[Job, Outcome], None]
 CONNECT_SECONDS = 10

@@ -9,9 +9,9 @@ from amaranth.lib.wiring import In, Out
 
 from bandtrack.fixed.config import CoreConfig
 from bandtrack.fixed.program import TAPER
-from bandtrack_hw.datapath import Complex, Datapath, Flow, complex_word, parts, ram
-from bandtrack_hw.pipeline import Timed
-from bandtrack_hw.tables import shape
+from bandtrack_hw.lib.datapath import Complex, Datapath, Flow, complex_word, parts, ram
+from bandtrack_hw.lib.pipeline import Timed
+from bandtrack_hw.lib.tables import shape
 from bandtrack_hw.taps import tap
 
 

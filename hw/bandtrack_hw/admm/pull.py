@@ -8,8 +8,8 @@ from amaranth.lib.wiring import In, Out
 
 from bandtrack.fixed.config import CoreConfig
 from bandtrack.fixed.program import PULL, PULL_SHAPE
-from bandtrack_hw.datapath import Datapath, Flow, complex_word, parts
-from bandtrack_hw.tables import TableSignature, shape, table
+from bandtrack_hw.lib.datapath import Datapath, Flow, complex_word, parts
+from bandtrack_hw.lib.tables import TableSignature, shape, table
 
 
 class Pull(wiring.Component):

@@ -11,12 +11,21 @@ from amaranth.lib.wiring import In, Out
 from bandtrack.fixed.admm import FIRST_GAIN, RELAXATION, RELAXATION_FRACTION, SECOND_GAIN
 from bandtrack.fixed.config import CoreConfig
 from bandtrack.fixed.program import LABEL, MAPS, TAPER
-from bandtrack.layout import PENALTY_GROWTH
+from bandtrack.pipeline.layout import PENALTY_GROWTH
 from bandtrack_hw.correlate import Correlate
-from bandtrack_hw.datapath import Complex, Datapath, Flow, complex_word, merge, parts, ram, sweep
 from bandtrack_hw.fft import directed_word
-from bandtrack_hw.pipeline import Timed
-from bandtrack_hw.tables import TableSignature, table
+from bandtrack_hw.lib.datapath import (
+    Complex,
+    Datapath,
+    Flow,
+    complex_word,
+    merge,
+    parts,
+    ram,
+    sweep,
+)
+from bandtrack_hw.lib.pipeline import Timed
+from bandtrack_hw.lib.tables import TableSignature, table
 
 # Clocks for a correlation's last sums to reach their memory.
 _SETTLING = 16

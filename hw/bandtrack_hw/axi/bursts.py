@@ -7,7 +7,7 @@ from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from bandtrack_hw.axi.signatures import MEMORY_ADDRESS_BITS
-from bandtrack_hw.skid import Skid
+from bandtrack_hw.lib.skid import Skid
 
 # Bursts end at multiples of 16 beats. That is AXI3's longest, which the Zynq-7000 needs, and no
 # such burst can cross 4 KB.

@@ -8,7 +8,7 @@ from amaranth.lib.wiring import In, Out
 
 from bandtrack_hw.axi.bursts import BURST, BURST_BEATS, BURST_BITS, REQUEST, BurstSplitter
 from bandtrack_hw.axi.signatures import MEMORY_ADDRESS_BITS, OKAY, read_signature
-from bandtrack_hw.skid import Skid
+from bandtrack_hw.lib.skid import Skid
 
 _INCREMENTING = 0b01
 _NORMAL_UNCACHED = 0b0011

@@ -8,7 +8,7 @@ from amaranth.lib.wiring import In, Out
 
 from bandtrack.fixed.config import CoreConfig
 from bandtrack.fixed.program import CUE, FLOOR
-from bandtrack.layout import GRADIENT_CUES, patch_side
+from bandtrack.pipeline.layout import GRADIENT_CUES, patch_side
 from bandtrack_hw.features.cells import PIXEL, counter, queue
 from bandtrack_hw.features.likelihood import Likelihood, learning_members
 from bandtrack_hw.features.normalise import ROWS_KEPT, Normalise

@@ -4,8 +4,8 @@ from amaranth import Module, Signal, Value
 from amaranth.lib import data
 from amaranth.lib.memory import Memory
 
-from bandtrack.layout import LEVELS, PLANES, patch_side
-from bandtrack_hw.pipeline import Pipeline, Timed
+from bandtrack.pipeline.layout import LEVELS, PLANES, patch_side
+from bandtrack_hw.lib.pipeline import Pipeline, Timed
 
 PIXEL = data.ArrayLayout(range(LEVELS), PLANES)
 QUEUE_LATENCY = 3

@@ -9,12 +9,12 @@ from amaranth.lib.wiring import In, Out
 
 from bandtrack.fixed.config import CoreConfig
 from bandtrack.fixed.program import COUNT, CUE, LIKELIHOOD, MAPS, SHIFT, TAPER
-from bandtrack.layout import CHROMA_OFFSET, CHROMA_SHIFT, COLOUR_BITS, COLOURS_PER_CELL
-from bandtrack_hw.datapath import Flow
+from bandtrack.pipeline.layout import CHROMA_OFFSET, CHROMA_SHIFT, COLOUR_BITS, COLOURS_PER_CELL
 from bandtrack_hw.features.cells import PIXEL, counter, raster, store
 from bandtrack_hw.features.histograms import Histograms
-from bandtrack_hw.pipeline import Pipeline, Timed
-from bandtrack_hw.tables import TableSignature, shape, table
+from bandtrack_hw.lib.datapath import Flow
+from bandtrack_hw.lib.pipeline import Pipeline, Timed
+from bandtrack_hw.lib.tables import TableSignature, shape, table
 
 MOVE = data.StructLayout({"y": shape(SHIFT), "x": shape(SHIFT)})
 

@@ -10,11 +10,11 @@ from amaranth.lib.wiring import In, Out
 from bandtrack.fixed.config import CoreConfig
 from bandtrack.fixed.features.normalise import BLUR_BITS
 from bandtrack.fixed.program import CUE, FLOOR
-from bandtrack.layout import BINS, FIELDS, GRADIENT_CUES
-from bandtrack_hw.datapath import Flow
+from bandtrack.pipeline.layout import BINS, FIELDS, GRADIENT_CUES
 from bandtrack_hw.features.cells import QUEUE_LATENCY, counter, queue, store
 from bandtrack_hw.features.orientation import BIN_BITS, HISTOGRAMS
-from bandtrack_hw.pipeline import Pipeline, Timed
+from bandtrack_hw.lib.datapath import Flow
+from bandtrack_hw.lib.pipeline import Pipeline, Timed
 
 SHARES = data.ArrayLayout(CUE.width, GRADIENT_CUES)
 # A row's blur reads the rows on both sides of it, while the next one arrives.

@@ -8,10 +8,10 @@ from amaranth.lib.wiring import In, Out
 
 from bandtrack.fixed.config import CoreConfig
 from bandtrack.fixed.features.projection import PLANE_SUM_BITS
-from bandtrack.layout import BINS, CELL, GRADIENT_CUES, PLANES, patch_side
-from bandtrack_hw.datapath import Flow
+from bandtrack.pipeline.layout import BINS, CELL, GRADIENT_CUES, PLANES, patch_side
 from bandtrack_hw.features.cells import PIXEL, raster, store
-from bandtrack_hw.pipeline import Pipeline, Timed
+from bandtrack_hw.lib.datapath import Flow
+from bandtrack_hw.lib.pipeline import Pipeline, Timed
 
 BIN_BITS = PLANE_SUM_BITS + 1  # diagonals count 3/2; a field's four bins together fit too
 HISTOGRAMS = data.ArrayLayout(BIN_BITS, GRADIENT_CUES)

@@ -10,11 +10,11 @@ from amaranth.lib.wiring import In, Out
 
 from bandtrack.fixed.config import CoreConfig
 from bandtrack.fixed.program import CUE, MAPS, PROJECTION, TAPER
-from bandtrack.layout import CUES, GRADIENT_CUES
-from bandtrack_hw.datapath import Flow
+from bandtrack.pipeline.layout import CUES, GRADIENT_CUES
 from bandtrack_hw.features.cells import counter, store
-from bandtrack_hw.pipeline import Pipeline, Timed
-from bandtrack_hw.tables import TableSignature, table
+from bandtrack_hw.lib.datapath import Flow
+from bandtrack_hw.lib.pipeline import Pipeline, Timed
+from bandtrack_hw.lib.tables import TableSignature, table
 from bandtrack_hw.taps import tap
 
 CELL_CUES = data.ArrayLayout(CUE.width, CUES)

@@ -12,8 +12,8 @@ from bandtrack.fixed.program import SAMPLE
 from bandtrack_hw.axi.bursts import BURST_BITS, REQUEST
 from bandtrack_hw.fetch.layouts import LATTICE, TILE_LANES, lanes, piece_layout, span_layout
 from bandtrack_hw.fetch.walk import Cut, Walk
-from bandtrack_hw.pipeline import Pipeline, Timed
-from bandtrack_hw.stalling import outlet, stalling
+from bandtrack_hw.lib.pipeline import Pipeline, Timed
+from bandtrack_hw.lib.stalling import outlet, stalling
 
 # Notes of pieces that wait for their beats: enough for a held request and a slow memory.
 _NOTES = 512

@@ -8,8 +8,8 @@ from amaranth.lib.wiring import In, Out
 
 from bandtrack.fixed.config import CoreConfig
 from bandtrack_hw.fetch.layouts import LATTICE, TILE_LANES, lanes, span_layout
-from bandtrack_hw.pipeline import Pipeline, Timed
-from bandtrack_hw.stalling import outlet, stalling
+from bandtrack_hw.lib.pipeline import Pipeline, Timed
+from bandtrack_hw.lib.stalling import outlet, stalling
 
 # Clocks in which the loops' bounds are worked out from the lattice.
 _SETUP = 4

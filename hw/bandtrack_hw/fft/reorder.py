@@ -7,8 +7,8 @@ from amaranth import Cat, Module, Value
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from bandtrack_hw.datapath import Datapath, Flow, complex_word, ram, sweep
-from bandtrack_hw.pipeline import Timed
+from bandtrack_hw.lib.datapath import Datapath, Flow, complex_word, ram, sweep
+from bandtrack_hw.lib.pipeline import Timed
 
 
 class Reorder(wiring.Component):

@@ -11,8 +11,8 @@ from amaranth.lib.wiring import In, Out
 from bandtrack.arrays import Ints
 from bandtrack.fixed.config import CoreConfig
 from bandtrack.fixed.fft import twiddles
-from bandtrack_hw.datapath import Complex, Datapath, Flow, complex_word, parts
-from bandtrack_hw.pipeline import Timed
+from bandtrack_hw.lib.datapath import Complex, Datapath, Flow, complex_word, parts
+from bandtrack_hw.lib.pipeline import Timed
 
 # Runs no longer than this are turned by 1 and -i alone, which needs no multiplier.
 _TRIVIAL_SPAN = 4

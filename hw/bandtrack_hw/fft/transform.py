@@ -8,10 +8,10 @@ from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
 from bandtrack.fixed.config import CoreConfig
-from bandtrack_hw.datapath import Datapath, Flow, complex_word
 from bandtrack_hw.fft.reorder import Reorder
 from bandtrack_hw.fft.stage import Stage
-from bandtrack_hw.pipeline import Timed
+from bandtrack_hw.lib.datapath import Datapath, Flow, complex_word
+from bandtrack_hw.lib.pipeline import Timed
 
 # More maps than are ever inside at once, even on the smallest grid.
 _MAPS_INSIDE = 4

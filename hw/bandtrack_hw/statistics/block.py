@@ -6,7 +6,7 @@ from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from bandtrack.fixed.statistics import LEVEL_BITS, MAX_SIDE, MEAN_BITS, SAMPLE_BITS
-from bandtrack_hw.pipeline import delay
+from bandtrack_hw.lib.pipeline import delay
 from bandtrack_hw.statistics.entropy import Entropy
 from bandtrack_hw.statistics.neighbourhood import MIN_ROW_CYCLES, Neighbourhood, setup_layout
 

@@ -4,9 +4,9 @@ from amaranth import Cat, Module, Mux, Signal
 from amaranth.lib import memory, stream, wiring
 from amaranth.lib.wiring import In, Out
 
-from bandtrack.band_sums import LOG_BITS
+from bandtrack.bands.sums import LOG_BITS
 from bandtrack.fixed.statistics import LOG_STEPS, TABLE_BITS
-from bandtrack_hw.pipeline import delay
+from bandtrack_hw.lib.pipeline import delay
 
 # A count is written back this many clocks after it is read.
 IN_FLIGHT = 3

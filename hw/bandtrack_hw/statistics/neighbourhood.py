@@ -4,9 +4,9 @@ from amaranth import Cat, Module, Mux, Signal
 from amaranth.lib import data, memory, stream, wiring
 from amaranth.lib.wiring import In, Out
 
-from bandtrack.band_sums import WHITE, Region
+from bandtrack.bands.sums import WHITE, Region
 from bandtrack.fixed.statistics import GAIN_BITS, GAIN_FRACTION, LEVEL_BITS, SAMPLE_BITS
-from bandtrack_hw.pipeline import delay
+from bandtrack_hw.lib.pipeline import delay
 
 # A line-buffer word is rewritten two clocks after it is read, so a column may not come round
 # again sooner than this.

@@ -1,1 +1,1 @@
-"""Cell features of a resampled patch."""
+"""The features of the paper: fHOG and SSHMG."""

@@ -1,4 +1,4 @@
-"""The model's update and the closed-form ADMM of `bandtrack.admm`, on pairs of channels.
+"""The model's update and the closed-form ADMM of `bandtrack.pipeline.admm`, on pairs of channels.
 
 With orthonormal transforms its divisors are S + 1 and S + 10. A pair's spectrum mixes those of
 two real channels, but a sum over all channels is just the Hermitian part of the sum over pairs.
@@ -12,7 +12,7 @@ from bandtrack.fixed.config import CoreConfig
 from bandtrack.fixed.correlate import correlate
 from bandtrack.fixed.fft import transform
 from bandtrack.fixed.program import LABEL, PULL, PULL_SHAPE, TAPER, Format
-from bandtrack.layout import PENALTY_GROWTH
+from bandtrack.pipeline.layout import PENALTY_GROWTH
 
 FIRST_GAIN = Format(17, 16)  # label / (S + 1)
 SECOND_GAIN = Format(16, 19)  # 1 / (S + PENALTY_GROWTH)

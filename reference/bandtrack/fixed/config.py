@@ -4,7 +4,7 @@ import zlib
 from dataclasses import astuple, dataclass
 
 from bandtrack.errors import InputError
-from bandtrack.layout import COLOUR_BITS
+from bandtrack.pipeline.layout import COLOUR_BITS
 
 _RANGES = {
     "colour_bits": (1, COLOUR_BITS, "the planes' bins are no finer than that"),

@@ -6,14 +6,14 @@ from typing import Protocol
 import numpy as np
 
 from bandtrack.arrays import Floats, Ints
-from bandtrack.engine import Command, Measurement, Setup
 from bandtrack.fixed import program
 from bandtrack.fixed.config import CoreConfig
 from bandtrack.fixed.core import CoreModel
 from bandtrack.fixed.features.normalise import BLUR_BITS
 from bandtrack.fixed.program import Coefficients, Control, Format, Gain, Readings
 from bandtrack.frame import Frame
-from bandtrack.layout import CELL
+from bandtrack.pipeline.engine import Command, Measurement, Setup
+from bandtrack.pipeline.layout import CELL
 
 MIX_SCALE = program.MIX.limits[1]
 SPECTRA = ("label", "pull_shape")  # the maps that the core holds transposed

@@ -6,7 +6,7 @@ from bandtrack.arrays import Ints
 from bandtrack.fixed.arithmetic import round_shift
 from bandtrack.fixed.program import Gain
 from bandtrack.frame import Frame
-from bandtrack.layout import LEVELS
+from bandtrack.pipeline.layout import LEVELS
 
 
 def planes(

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from bandtrack.arrays import Ints
-from bandtrack.geometry import Sampling
-from bandtrack.layout import POSITION_FRACTION
+from bandtrack.pipeline.geometry import Sampling
+from bandtrack.pipeline.layout import POSITION_FRACTION
 
 
 class Format(NamedTuple):

@@ -5,8 +5,8 @@ import numpy as np
 from bandtrack.arrays import Ints
 from bandtrack.fixed.arithmetic import round_shift
 from bandtrack.fixed.config import CoreConfig
-from bandtrack.geometry import Sampling
-from bandtrack.layout import POSITION_FRACTION, patch_side
+from bandtrack.pipeline.geometry import Sampling
+from bandtrack.pipeline.layout import POSITION_FRACTION, patch_side
 
 
 def resample(planes: Ints, rows: Sampling, columns: Sampling, config: CoreConfig) -> Ints:

@@ -13,7 +13,7 @@ from bandtrack.fixed.program import LEVER, MOMENT
 def moments(
     sample: Ints, template: Ints, maps: Mapping[str, Ints], emphasis: Ints, config: CoreConfig
 ) -> tuple[int, int, int]:
-    """Stretch x, stretch y and inertia, from complex maps of cells; see `bandtrack.size`.
+    """Stretch x, stretch y and inertia, from complex maps of cells; see `bandtrack.pipeline.size`.
 
     The last row and column have no next cell, and add nothing. Flow and energy are held to a
     word, which limits the say of an outlier and is no overflow.

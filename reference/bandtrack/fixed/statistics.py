@@ -12,7 +12,7 @@ from functools import partial
 import numpy as np
 
 from bandtrack.arrays import Array, Ints
-from bandtrack.band_sums import LOG_BITS, WHITE, Measure, Region, Statistics, Sums, white_level
+from bandtrack.bands.sums import LOG_BITS, WHITE, Measure, Region, Statistics, Sums, white_level
 from bandtrack.box import Box
 from bandtrack.errors import InputError
 from bandtrack.fixed.arithmetic import round_shift

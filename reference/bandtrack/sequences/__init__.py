@@ -7,11 +7,11 @@ import numpy as np
 
 from bandtrack.arrays import Array
 from bandtrack.box import Box
-from bandtrack.boxfile import read_boxes
 from bandtrack.errors import InputError
 from bandtrack.frame import Frame
 from bandtrack.sensor import Sensor
 from bandtrack.sequences.axes import parse_axes
+from bandtrack.sequences.boxfile import read_boxes
 from bandtrack.sequences.folders import open_folder
 from bandtrack.sequences.formats import open_file
 from bandtrack.sequences.layout import Layout, find_layout, implied_sensor

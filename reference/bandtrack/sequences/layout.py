@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from bandtrack.errors import InputError
-from bandtrack.results import TRUTH_NAME, record_path
 from bandtrack.sensor import Sensor
+from bandtrack.sequences.boxfile import TRUTH_NAME, record_path
 from bandtrack.sequences.folders import frame_files, visible
 from bandtrack.sequences.formats import VIDEO_SUFFIXES
 

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 
 from bandtrack.arrays import Floats
+from bandtrack.bands.selection import Bands, BandSelector
 from bandtrack.box import Box
 from bandtrack.catalogue import check_options
 from bandtrack.frame import Frame
-from bandtrack.selection import Bands, BandSelector
 from bandtrack.sensor import Sensor
 from bandtrack.tracker import Response, Result, Tracker
 from bandtrack.trackers.blackout import Blackout

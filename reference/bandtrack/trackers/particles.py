@@ -5,10 +5,10 @@ from typing import ClassVar
 import numpy as np
 
 from bandtrack.arrays import Floats, Ints
+from bandtrack.bands.selection import SELECT_FRAMES, Bands
 from bandtrack.box import Box
 from bandtrack.errors import InputError
 from bandtrack.frame import Frame
-from bandtrack.selection import SELECT_FRAMES, Bands
 from bandtrack.sensor import Sensor
 from bandtrack.trackers.companion import Companion
 

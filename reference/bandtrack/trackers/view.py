@@ -8,8 +8,8 @@ import numpy as np
 from bandtrack.arrays import Array, Floats
 from bandtrack.frame import Frame
 from bandtrack.jit import kernel
-from bandtrack.patches import Surroundings
-from bandtrack.resize import resize
+from bandtrack.trackers.patches import Surroundings
+from bandtrack.trackers.resize import resize
 
 MAX_SAMPLES = 256  # a side, which bounds the cost of a long thin box
 OUTLIERS = 0.01  # the usual range leaves out this share of samples at each end

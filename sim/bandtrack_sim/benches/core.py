@@ -15,13 +15,13 @@ import numpy as np
 from cocotb.task import bridge, resume
 from cocotbext.axi import AxiLiteBus, AxiLiteMaster, AxiReadBus, AxiSlaveRead
 
-from bandtrack.band_sums import Region
+from bandtrack.bands.sums import Region
 from bandtrack.fixed.config import CoreConfig
 from bandtrack.fixed.core import CoreModel
 from bandtrack.fixed.program import Coefficients, Control, Gain
 from bandtrack.fixed.statistics import band_sums
 from bandtrack.frame import Frame
-from bandtrack.geometry import Sampling
+from bandtrack.pipeline.geometry import Sampling
 from bandtrack_firmware.sequence import CoreDriver
 from bandtrack_sim.bench import Bench, parameters
 

@@ -10,7 +10,7 @@ import cocotb
 import numpy as np
 
 from bandtrack.fixed.features.normalise import normalise
-from bandtrack.layout import GRADIENT_CUES
+from bandtrack.pipeline.layout import GRADIENT_CUES
 from bandtrack_sim.bench import Bench, Sink, Source, parameters
 from bandtrack_sim.cells import send_paced
 from bandtrack_sim.flows import words

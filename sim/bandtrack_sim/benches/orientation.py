@@ -11,7 +11,7 @@ import numpy as np
 
 from bandtrack.arrays import Ints
 from bandtrack.fixed.features.orientation import orientation, plane_sums
-from bandtrack.layout import GRADIENT_CUES
+from bandtrack.pipeline.layout import GRADIENT_CUES
 from bandtrack_sim.bench import Bench, parameters
 from bandtrack_sim.cells import given
 from bandtrack_sim.flows import words

@@ -11,7 +11,7 @@ import numpy as np
 
 from bandtrack.fixed.arithmetic import Clamp
 from bandtrack.fixed.features.projection import project, taper
-from bandtrack.layout import GRADIENT_CUES
+from bandtrack.pipeline.layout import GRADIENT_CUES
 from bandtrack_sim.bench import Bench, Sink, Source, parameters
 from bandtrack_sim.cells import config, given, load_output_tables, send_paced
 from bandtrack_sim.flows import words

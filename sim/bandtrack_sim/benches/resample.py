@@ -10,8 +10,8 @@ import numpy as np
 
 from bandtrack.fixed.config import CoreConfig
 from bandtrack.fixed.resample import resample
-from bandtrack.geometry import Sampling
-from bandtrack.layout import PLANES, POSITION_FRACTION, patch_side
+from bandtrack.pipeline.geometry import Sampling
+from bandtrack.pipeline.layout import PLANES, POSITION_FRACTION, patch_side
 from bandtrack_sim.bench import Bench, Sink, Source, parameters
 
 

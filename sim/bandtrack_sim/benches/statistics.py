@@ -9,7 +9,7 @@ from typing import Any
 import cocotb
 import numpy as np
 
-from bandtrack.band_sums import Region, Statistics, Sums
+from bandtrack.bands.sums import Region, Statistics, Sums
 from bandtrack.fixed.statistics import band_sums
 from bandtrack.frame import Frame
 from bandtrack_sim.bench import Bench, Source, parameters

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from bandtrack.selection import METHODS
+from bandtrack.bands.selection import METHODS
 from bandtrack.synthetic import generate
 from bandtrack_host.cli import main
 

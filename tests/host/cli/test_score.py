@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 import pytest
 
-from bandtrack.results import save_partial, save_result
+from bandtrack.results.records import save_partial, save_result
 from bandtrack_host.cli import main
 
 HIT, MISS = "0,0,10,10\n", "90,90,10,10\n"

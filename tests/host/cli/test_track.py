@@ -10,12 +10,12 @@ import cv2
 import numpy as np
 import pytest
 
-from bandtrack.boxfile import read_boxes
-from bandtrack.results import load_record
+from bandtrack.results.records import load_record
 from bandtrack.sequences import Sequence
-from bandtrack_host import choice
+from bandtrack.sequences.boxfile import read_boxes
 from bandtrack_host.cli import main
-from bandtrack_host.overlay import BOX_COLOUR
+from bandtrack_host.pictures.overlay import BOX_COLOUR
+from bandtrack_host.running import choice
 
 FRAMES = 8
 TRACKER = ["--tracker", "bacf"]
@@ -150,7 +150,7 @@ def test_an_interrupt_keeps_the_boxes_so_far(clip, capsys, monkeypatch, stop):
         calls.append(self)
 
     calls = []
-    monkeypatch.setattr("bandtrack_host.run.Step.response", property(interrupt))
+    monkeypatch.setattr("bandtrack_host.running.run.Step.response", property(interrupt))
     # A background job starts with SIGINT ignored.
     previous = signal.signal(signal.SIGINT, signal.default_int_handler)
     status = main(["track", str(clip), *TRACKER, "--out=a.txt", "--video=a.mp4", "--response"])
@@ -163,7 +163,7 @@ def test_an_interrupt_keeps_the_boxes_so_far(clip, capsys, monkeypatch, stop):
 
 def test_decoding_runs_only_a_bounded_way_ahead(clip, monkeypatch):
     from bandtrack import open_sequence
-    from bandtrack_host import run as runner
+    from bandtrack_host.running import run as runner
 
     sequence, raw, asked = open_sequence(clip), Sequence.raw, []
     monkeypatch.setattr(runner, "READ_AHEAD_BYTES", 2 * sequence.raw(0).nbytes)

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from bandtrack.boxfile import read_boxes
+from bandtrack.sequences.boxfile import read_boxes
 from bandtrack_host.evaluation.comparison import paired_difference
 
 pytestmark = pytest.mark.usefixtures("no_plots")

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from bandtrack.selection import STRATEGIES
+from bandtrack.bands.selection import STRATEGIES
 
 pytestmark = pytest.mark.usefixtures("no_plots")
 

@@ -7,7 +7,7 @@ import pytest
 
 from bandtrack.fixed.config import TINY, CoreConfig
 from bandtrack.fixed.features.orientation import orientation
-from bandtrack.layout import CUES, patch_side
+from bandtrack.pipeline.layout import CUES, patch_side
 from bandtrack_hw.features import Features
 from bandtrack_hw.features.histograms import Histograms
 from bandtrack_hw.features.likelihood import Likelihood

@@ -10,8 +10,6 @@ import numpy as np
 import pytest
 import scipy.fft
 
-from bandtrack import admm, correlate, peak, planes, resample, shift, size
-from bandtrack.features import likelihood, orientation, projection
 from bandtrack.fixed import admm as fixed_admm
 from bandtrack.fixed import correlate as fixed_correlate
 from bandtrack.fixed import peak as fixed_peak
@@ -28,7 +26,9 @@ from bandtrack.fixed.features import orientation as fixed_orientation
 from bandtrack.fixed.features import projection as fixed_projection
 from bandtrack.fixed.fft import transform
 from bandtrack.fixed.program import MAPS
-from bandtrack.layout import PLANES, patch_side
+from bandtrack.pipeline import admm, correlate, peak, planes, resample, shift, size
+from bandtrack.pipeline.features import likelihood, orientation, projection
+from bandtrack.pipeline.layout import PLANES, patch_side
 from bandtrack.sequences import open_sequence
 from bandtrack.synthetic import generate
 from bandtrack.trackers.fast.tracker import FastTracker

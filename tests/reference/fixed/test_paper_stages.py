@@ -4,17 +4,20 @@ import cv2
 import numpy as np
 import pytest
 
-from bandtrack import fft, newton, open_sequence
-from bandtrack.fixed import newton as fixed_newton
-from bandtrack.fixed import resize as fixed_resize
+from bandtrack import open_sequence
 from bandtrack.fixed.arithmetic import Clamp
 from bandtrack.fixed.config import CoreConfig
-from bandtrack.fixed.features.voting import FEATURE_FRACTION
 from bandtrack.frame import Frame
-from bandtrack.patches import Surroundings
-from bandtrack.resize import resize
+from bandtrack.pipeline import fft
 from bandtrack.synthetic import generate
-from bandtrack.trackers import bacf_fixed, bacf_float
+from bandtrack.trackers import newton
+from bandtrack.trackers.bacf import engine as bacf_float
+from bandtrack.trackers.bacf.fixed import engine as bacf_fixed
+from bandtrack.trackers.bacf.fixed import newton as fixed_newton
+from bandtrack.trackers.bacf.fixed import resize as fixed_resize
+from bandtrack.trackers.bacf.fixed.voting import FEATURE_FRACTION
+from bandtrack.trackers.patches import Surroundings
+from bandtrack.trackers.resize import resize
 
 LEVEL, ONE = 2**fixed_resize.LEVEL_FRACTION, 2**FEATURE_FRACTION
 each_feature = pytest.mark.parametrize("name", bacf_fixed.FEATURES)

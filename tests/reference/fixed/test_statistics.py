@@ -5,11 +5,12 @@ import numpy as np
 import pytest
 
 import bandtrack
-from bandtrack import Box, InputError, statistics
-from bandtrack.band_sums import LOG_BITS
+from bandtrack import Box, InputError
+from bandtrack.bands import statistics
+from bandtrack.bands.selection import STRATEGIES, BandSelector
+from bandtrack.bands.sums import LOG_BITS
 from bandtrack.fixed import statistics as fixed
 from bandtrack.frame import Frame
-from bandtrack.selection import STRATEGIES, BandSelector
 from bandtrack.synthetic import generate
 
 

@@ -247,7 +247,8 @@ def png_header(width, height):
 CAPPED = """
 import resource, sys
 import cv2, h5py, scipy.io, spectral, tifffile
-from bandtrack import InputError, open_sequence
+from bandtrack import InputError
+from bandtrack import open_sequence
 used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
 resource.setrlimit(resource.RLIMIT_AS, (used + 2**28, used + 2**28))
 for path in sys.argv[1:]:

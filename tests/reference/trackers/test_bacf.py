@@ -6,7 +6,7 @@ import bandtrack
 from bandtrack import Box, InputError, create_tracker
 from bandtrack.features.fhog import fhog
 from bandtrack.scoring import mean_score, score
-from bandtrack.trackers.bacf_geometry import Geometry
+from bandtrack.trackers.bacf.geometry import Geometry
 
 both = pytest.mark.parametrize("name", ["paper", "bacf"])
 START = (40, 30, 20, 20)

@@ -7,12 +7,12 @@ import pytest
 from bandtrack import Box, InputError, create_tracker
 from bandtrack.fixed.config import CoreConfig
 from bandtrack.frame import Frame
-from bandtrack.patches import Surroundings
 from bandtrack.scoring import centre_errors
 from bandtrack.synthetic import generate
-from bandtrack.trackers.bacf_fixed import MAX_GAIN, FixedFilter
-from bandtrack.trackers.bacf_geometry import Geometry
-from bandtrack.trackers.bacf_presets import choose_preset
+from bandtrack.trackers.bacf.fixed.engine import MAX_GAIN, FixedFilter
+from bandtrack.trackers.bacf.geometry import Geometry
+from bandtrack.trackers.bacf.presets import choose_preset
+from bandtrack.trackers.patches import Surroundings
 
 CLIP = generate(4, frames=7, size=(128, 96), target=(22, 26))
 

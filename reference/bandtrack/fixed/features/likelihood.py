@@ -6,7 +6,7 @@ from bandtrack.arrays import Ints
 from bandtrack.fixed.arithmetic import round_shift
 from bandtrack.fixed.features.orientation import cell_sums
 from bandtrack.fixed.program import LIKELIHOOD, SHIFT, TAPER
-from bandtrack.layout import (
+from bandtrack.pipeline.layout import (
     CHROMA_OFFSET,
     CHROMA_SHIFT,
     COLOUR_BITS,

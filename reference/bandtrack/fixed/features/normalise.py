@@ -4,7 +4,7 @@ import numpy as np
 
 from bandtrack.arrays import Ints
 from bandtrack.fixed.program import CUE
-from bandtrack.layout import GRADIENT_CUES
+from bandtrack.pipeline.layout import GRADIENT_CUES
 
 BLUR_BITS = 4  # (1 2 1) along both axes has a gain of 16
 

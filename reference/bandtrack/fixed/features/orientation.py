@@ -3,7 +3,7 @@
 import numpy as np
 
 from bandtrack.arrays import Array, Ints
-from bandtrack.layout import CELL, PLANES
+from bandtrack.pipeline.layout import CELL, PLANES
 
 
 def orientation(patch: Ints) -> Ints:

@@ -11,7 +11,7 @@ PLANE_SUM_BITS = 12  # 16 pixels of 8 bits
 
 
 def cues(gradients: Ints, plane_sums: Ints, likelihoods: Ints) -> Ints:
-    """CUES x grid x grid, in the order of `bandtrack.layout`."""
+    """CUES x grid x grid, in the order of `bandtrack.pipeline.layout`."""
     return np.concatenate([gradients, plane_sums >> (PLANE_SUM_BITS - CUE.width), [likelihoods]])
 
 

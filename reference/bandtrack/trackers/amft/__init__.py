@@ -4,7 +4,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from bandtrack.selection import SELECT_FRAMES, Bands
+from bandtrack.bands.selection import SELECT_FRAMES, Bands
 from bandtrack.sensor import Sensor
 from bandtrack.tracker import Tracker
 from bandtrack.trackers.amft.features import Feature, hog, names

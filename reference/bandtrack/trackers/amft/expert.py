@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from bandtrack import fft
-from bandtrack.admm import blend
 from bandtrack.arrays import Floats, Spectra
-from bandtrack.correlate import correlate
-from bandtrack.cyclic import signed_indices
+from bandtrack.pipeline import fft
+from bandtrack.pipeline.admm import blend
+from bandtrack.pipeline.correlate import correlate
 from bandtrack.trackers.amft.features import GRID
+from bandtrack.trackers.cyclic import signed_indices
 
 RIDGE = 1e-4
 LEARNING_RATE = 0.01

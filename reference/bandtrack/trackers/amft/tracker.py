@@ -4,19 +4,19 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from bandtrack import fft
 from bandtrack.arrays import Floats
+from bandtrack.bands.selection import Bands
 from bandtrack.box import Box
-from bandtrack.cyclic import Peak
 from bandtrack.frame import Frame
-from bandtrack.newton import refine
-from bandtrack.selection import Bands
+from bandtrack.pipeline import fft
 from bandtrack.sensor import Sensor
 from bandtrack.tracker import Response, Result
 from bandtrack.trackers.amft.expert import Expert
 from bandtrack.trackers.amft.features import CELL, GRID, Feature
 from bandtrack.trackers.amft.fusion import filter_pairs, jensen_shannon_centre
 from bandtrack.trackers.companion import Companion
+from bandtrack.trackers.cyclic import Peak
+from bandtrack.trackers.newton import refine
 from bandtrack.trackers.view import View
 
 STEPS = np.array([0, -1, 1, -2, 2, -3, 3])  # the present size comes first

@@ -3,8 +3,8 @@
 from typing import Any
 
 from bandtrack.catalogue import check_options
-from bandtrack.config_file import ConfigSource, read_changes
 from bandtrack.fixed.config import CoreConfig
+from bandtrack.fixed.config_file import ConfigSource, read_changes
 from bandtrack.fixed.core import CoreModel
 from bandtrack.fixed.engine import FixedEngine
 from bandtrack.fixed.statistics import fixed_measure
@@ -20,6 +20,6 @@ def create(name: str, backend: str, config: ConfigSource = None, **options: Any)
         engine = FixedEngine(CoreModel(config), config)
         return FastTracker(engine, measure=fixed_measure(config), **options)
     # Imported late, because boards run the fixed model and have no numba.
-    from bandtrack.core import FloatEngine
+    from bandtrack.pipeline.core import FloatEngine
 
     return FastTracker(FloatEngine(config.grid, config.channels), **options)

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from bandtrack.arrays import Floats
-from bandtrack.layout import BINS, CUES, GRADIENT_CUES, PLANES
+from bandtrack.pipeline.layout import BINS, CUES, GRADIENT_CUES, PLANES
 from bandtrack.trackers.fast.palette import Palette
 from bandtrack.trackers.fast.settings import Settings
 

@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 
 from bandtrack.arrays import Floats
-from bandtrack.engine import Command, Engine, Setup
 from bandtrack.fixed import engine as words
 from bandtrack.fixed.config import CoreConfig
 from bandtrack.fixed.features.normalise import normalise
@@ -15,7 +14,8 @@ from bandtrack.fixed.planes import planes
 from bandtrack.fixed.program import CUE
 from bandtrack.fixed.resample import resample
 from bandtrack.frame import Frame
-from bandtrack.layout import CUES
+from bandtrack.pipeline.engine import Command, Engine, Setup
+from bandtrack.pipeline.layout import CUES
 from bandtrack.trackers.fast.channels import emphasis, fit_projection
 from bandtrack.trackers.fast.maps import Footprint, weight_maps
 from bandtrack.trackers.fast.palette import Palette

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bandtrack.arrays import Floats
-from bandtrack.layout import COLOURS_PER_CELL
+from bandtrack.pipeline.layout import COLOURS_PER_CELL
 from bandtrack.trackers.fast.settings import Settings
 
 MIN_CELLS = 3.0  # across the target, however thin it is

@@ -4,9 +4,9 @@ import math
 from typing import NamedTuple
 
 from bandtrack.box import Box
-from bandtrack.engine import Measurement
 from bandtrack.frame import Frame
-from bandtrack.geometry import Sampling, window_axis
+from bandtrack.pipeline.engine import Measurement
+from bandtrack.pipeline.geometry import Sampling, window_axis
 from bandtrack.trackers.fast.maps import Footprint, lever_unit
 from bandtrack.trackers.fast.settings import Settings
 

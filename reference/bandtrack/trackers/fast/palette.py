@@ -8,7 +8,7 @@ import numpy as np
 from bandtrack.arrays import Floats
 from bandtrack.box import Box
 from bandtrack.frame import Frame
-from bandtrack.layout import LEVELS, PLANES
+from bandtrack.pipeline.layout import LEVELS, PLANES
 from bandtrack.trackers.fast.material import Material
 from bandtrack.trackers.fast.settings import Settings
 
@@ -17,7 +17,7 @@ _TAKEOVER_POWER = 3  # how abruptly the material takes over from the plain bands
 
 
 class Palette(NamedTuple):
-    """Plane p has the level gains[p] x value + biases[p]; see `bandtrack.engine.Setup`."""
+    """Plane p has the level gains[p] x value + biases[p]; see `bandtrack.pipeline.engine.Setup`."""
 
     picks: tuple[int, int]
     mix: Floats

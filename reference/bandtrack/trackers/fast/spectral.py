@@ -5,10 +5,10 @@ from collections.abc import Callable
 import numpy as np
 
 from bandtrack.arrays import Floats
+from bandtrack.bands.selection import BandSelector
 from bandtrack.box import Box
 from bandtrack.frame import Frame
-from bandtrack.layout import PLANES
-from bandtrack.selection import BandSelector
+from bandtrack.pipeline.layout import PLANES
 from bandtrack.trackers.fast.material import Material, fit_material
 from bandtrack.trackers.fast.settings import Settings
 

@@ -4,13 +4,13 @@ from functools import partial
 
 import numpy as np
 
-from bandtrack.band_sums import Measure
+from bandtrack.bands.selection import SELECT_FRAMES, Bands, BandSelector
+from bandtrack.bands.sums import Measure
 from bandtrack.box import Box
-from bandtrack.engine import Command, Engine, Measurement
 from bandtrack.errors import InputError
 from bandtrack.frame import Frame
-from bandtrack.layout import PLANES
-from bandtrack.selection import SELECT_FRAMES, Bands, BandSelector
+from bandtrack.pipeline.engine import Command, Engine, Measurement
+from bandtrack.pipeline.layout import PLANES
 from bandtrack.sensor import Sensor
 from bandtrack.tracker import Response, Result, Tracker
 from bandtrack.trackers.fast import spectral

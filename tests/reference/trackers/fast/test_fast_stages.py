@@ -4,15 +4,15 @@ import numpy as np
 import pytest
 from scipy import ndimage
 
-from bandtrack import fft
 from bandtrack.box import Box
-from bandtrack.features.orientation import orientation
-from bandtrack.geometry import max_lattice, window_axis
-from bandtrack.layout import CELL, POSITION_FRACTION, patch_side
-from bandtrack.peak import peak
-from bandtrack.resample import resample
-from bandtrack.shift import recentre
-from bandtrack.size import moments
+from bandtrack.pipeline import fft
+from bandtrack.pipeline.features.orientation import orientation
+from bandtrack.pipeline.geometry import max_lattice, window_axis
+from bandtrack.pipeline.layout import CELL, POSITION_FRACTION, patch_side
+from bandtrack.pipeline.peak import peak
+from bandtrack.pipeline.resample import resample
+from bandtrack.pipeline.shift import recentre
+from bandtrack.pipeline.size import moments
 from bandtrack.trackers.fast.maps import Footprint, lever_unit, weight_maps
 from bandtrack.trackers.fast.material import fit_material
 from bandtrack.trackers.fast.settings import Settings

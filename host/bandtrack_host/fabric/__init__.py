@@ -1,0 +1,1 @@
+"""The tracker on the core: on a board, or on the RTL in simulation."""

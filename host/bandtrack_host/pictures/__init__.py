@@ -1,0 +1,1 @@
+"""Overlays, animations and plots of a track."""

@@ -1,0 +1,1 @@
+"""Choosing a tracker and running it over a sequence."""

@@ -1,0 +1,103 @@
+"""Which tracker runs, and where: one description for the commands and for stored results."""
+
+from __future__ import annotations
+
+import platform
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from bandtrack.catalogue import TRACKERS, check_options, check_pair, create_tracker
+from bandtrack.errors import InputError
+from bandtrack_boards import DEFAULT_BOARD, load_board
+
+if TYPE_CHECKING:
+    from bandtrack.sensor import Sensor
+    from bandtrack.tracker import Tracker
+
+# Of a core's configuration, these alone mean something without fixed point.
+_FLOAT_KEYS = ("grid", "channels")
+
+
+def configurable(tracker: str) -> bool:
+    return tracker in TRACKERS and "fixed" in TRACKERS[tracker].backends
+
+
+def default_backend(tracker: str = "fast", configured: bool = False) -> str:
+    """The fabric on a board, where numba is not installed; elsewhere float.
+
+    Whoever has `configured` word lengths means them to be used, and gets fixed in place of float.
+    """
+    on_board = platform.machine() == "armv7l" or "xilinx" in platform.release()
+    runs_there = tracker in TRACKERS and "fpga" in TRACKERS[tracker].backends
+    if on_board and runs_there:
+        return "fpga"
+    return "fixed" if configured and configurable(tracker) else "float"
+
+
+@dataclass(frozen=True)
+class TrackerChoice:
+    """`options` are the tracker's own, such as `bands` and `select_frames`.
+
+    `config` has the fields of `CoreConfig` that are laid over the board's.
+    """
+
+    tracker: str = "fast"
+    backend: str = "float"
+    board: str = DEFAULT_BOARD
+    options: Mapping[str, Any] = field(default_factory=dict)
+    config: Mapping[str, int] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        check_pair(self.tracker, self.backend)
+        if self.config and not configurable(self.tracker):
+            raise InputError(f"{self.tracker} has no fixed-point form, so it takes no --config")
+
+    @property
+    def changes(self) -> dict[str, int]:
+        """The part of `config` that this backend uses, and that differs from the board's."""
+        return {
+            name: value
+            for name, value in sorted(self.config.items())
+            if (self.backend != "float" or name in _FLOAT_KEYS)
+            and value != getattr(load_board(self.board).core, name)
+        }
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """All that decides the boxes, for the record beside a result file."""
+        from importlib.metadata import version
+
+        board = {} if self.backend == "float" else {"board": self.board}
+        return {
+            "tracker": self.tracker,
+            "backend": self.backend,
+            **board,
+            **({"config": self.changes} if self.changes else {}),
+            **self.options,
+            "version": version("bandtrack"),
+        }
+
+    @contextmanager
+    def open(self, sensor: Sensor | None = None) -> Iterator[Tracker]:
+        """Make the tracker, and release the fabric afterwards if it ran there."""
+        if self.backend == "fpga":
+            from bandtrack.trackers.fast import OPTIONS
+            from bandtrack_host import FpgaTracker
+
+            check_options(self.tracker, self.options, OPTIONS)
+            board = load_board(self.board, self.changes)
+            with FpgaTracker(board=board, sensor=sensor, **self.options) as tracker:
+                yield tracker
+            return
+        wanted = self.backend == "fixed" or self.changes
+        core = {"config": load_board(self.board, self.changes).core} if wanted else {}
+        options = {**core, **self.options}
+        made = create_tracker(self.tracker, self.backend, sensor=sensor, **options)
+        if "numba" in sys.modules:
+            from bandtrack_host.running.compiling import announce_compiling
+
+            announce_compiling()
+        yield made

@@ -1,0 +1,1 @@
+"""Band selection, and the statistics that it ranks bands by."""

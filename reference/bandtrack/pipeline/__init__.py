@@ -1,0 +1,1 @@
+"""The stages of `fast` in float, and the engine that runs them."""

@@ -1,0 +1,1 @@
+"""The cell features of `fast`."""

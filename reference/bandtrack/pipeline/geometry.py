@@ -1,0 +1,42 @@
+"""Which pixels of a frame a search window reads, and where its samples fall among them."""
+
+import math
+from typing import NamedTuple
+
+from bandtrack.pipeline.layout import CELL, POSITION_FRACTION, patch_side
+
+# A window whose samples would be further apart than this skips rows and columns of the frame,
+# so that its cost does not grow with the target.
+MAX_STEP = 1.25
+
+
+class Sampling(NamedTuple):
+    """Patch sample i lies at lattice point (phase + i * step) / 2**POSITION_FRACTION.
+
+    Positions before the first point or after the last take that point's value.
+    """
+
+    phase: int
+    step: int
+
+
+def max_lattice(grid: int) -> int:
+    """The most lattice points that a window has along one axis."""
+    return math.ceil((patch_side(grid) - 1) * MAX_STEP) + 3
+
+
+def window_axis(centre: float, cell: float, length: int, grid: int) -> tuple[slice, Sampling]:
+    """The lattice and sampling along an axis of `length` pixels, for cells `cell` pixels long.
+
+    `centre` falls in the middle of cell grid // 2. The lattice lies wholly inside the frame.
+    """
+    spacing = cell / CELL
+    stride = max(math.ceil(spacing / MAX_STEP), 1)
+    first = (centre - 0.5 - (1 + (grid + 1) * CELL / 2 - 0.5) * spacing) / stride
+    step = spacing / stride
+    end = (length - 1) // stride
+    start = min(max(math.floor(first), 0), end)
+    stop = min(max(math.floor(first + (patch_side(grid) - 1) * step) + 1, start), end)
+    unit = 1 << POSITION_FRACTION
+    sampling = Sampling(round((first - start) * unit), round(step * unit))
+    return slice(start * stride, stop * stride + 1, stride), sampling

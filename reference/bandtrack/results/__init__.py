@@ -1,0 +1,1 @@
+"""Result files with their records, and the truth that belongs to each."""

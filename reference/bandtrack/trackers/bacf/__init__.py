@@ -1,0 +1,1 @@
+"""`bacf`, `paper` and `paper-fpga`: background-aware correlation filters."""

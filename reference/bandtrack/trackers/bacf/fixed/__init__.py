@@ -1,0 +1,1 @@
+"""The stages of `paper-fpga` in integers. They have no RTL."""
