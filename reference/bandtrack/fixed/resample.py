@@ -16,8 +16,9 @@ def resample(planes: Ints, rows: Sampling, columns: Sampling, config: CoreConfig
     left, right, across = _taps(columns, planes.shape[2], config)
     upper = planes[:, above]
     between = (upper << bits) + down[:, None] * (planes[:, below] - upper)
-    first = between.take(left, axis=2)
-    return round_shift((first << bits) + across * (between.take(right, axis=2) - first), 2 * bits)
+    first = between.take(left.astype(np.intp), axis=2)
+    second = between.take(right.astype(np.intp), axis=2)
+    return round_shift((first << bits) + across * (second - first), 2 * bits)
 
 
 def _taps(sampling: Sampling, points: int, config: CoreConfig) -> tuple[Ints, Ints, Ints]:

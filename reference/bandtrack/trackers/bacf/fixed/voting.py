@@ -51,7 +51,7 @@ def pool(lengths: Ints, bins: Ints, count: int) -> Ints:
     """
     rows, columns = (side // CELL + 2 for side in lengths.shape[-2:])
     (top, down), (left, across) = (_taps(side) for side in lengths.shape[-2:])
-    places = (bins * (rows * columns) + (top[:, None] * columns + left)).ravel()
+    places = (bins * (rows * columns) + (top[:, None] * columns + left)).ravel().astype(np.intp)
     sums = np.zeros((count, rows, columns), np.int64)
     for y in range(2):
         weighted = lengths * down[y][:, None]
