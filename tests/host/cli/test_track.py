@@ -151,10 +151,7 @@ def test_an_interrupt_keeps_the_boxes_so_far(clip, capsys, monkeypatch, stop):
 
     calls = []
     monkeypatch.setattr("bandtrack_host.running.run.Step.response", property(interrupt))
-    # A background job starts with SIGINT ignored.
-    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
     status = main(["track", str(clip), *TRACKER, "--out=a.txt", "--video=a.mp4", "--response"])
-    signal.signal(signal.SIGINT, previous)
     assert status == 130
     assert "3 boxes so far" in capsys.readouterr().err
     assert "did not finish" in refusal(capsys, "score", "a.txt", clip)
