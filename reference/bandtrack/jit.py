@@ -23,5 +23,5 @@ _FAST_MATH = {"reassoc", "contract", "arcp", "nsz", "afn"}
 def kernel(function: Function) -> Function:
     """Compile `function` on first use and cache it on disk."""
     dispatcher = numba.njit(nogil=True, fastmath=_FAST_MATH, error_model="numpy")(function)
-    enable_cache(dispatcher, function)
+    enable_cache(dispatcher)
     return cast(Function, dispatcher)

@@ -76,7 +76,7 @@ def test_it_holds_every_file_of_the_packages_and_no_other(wheel):
 
 def test_two_first_runs_share_the_users_kernel_cache(base, clip, first_runs):
     assert any("compiling kernels" in said for _, said in first_runs)
-    assert list(base.folder.glob("cache/numba/**/*.nbi"))
+    assert list(base.folder.glob("cache/numba/**/*.kernel"))
     found, said = base.run("track", clip, "--out", "c.txt")
     assert "compiling" not in said
     assert found["auc"] > 0.7
