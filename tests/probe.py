@@ -4,7 +4,8 @@ from pathlib import Path
 
 import numpy as np
 
-from bandtrack_boards.design import Design, fingerprint
+from bandtrack_boards.design import Design
+from bandtrack_boards.fingerprint import fingerprint
 from bandtrack_firmware.access import Registers
 from bandtrack_firmware.register_map import Access, Field, Register, RegisterMap, Table
 

@@ -1,22 +1,28 @@
+import subprocess
+
+import platformdirs
 import pytest
 
 from bandtrack import InputError
-from bandtrack_boards import BOARDS, design, load_board
+from bandtrack_boards import BOARDS, load_board
+from bandtrack_boards import fingerprint as module
+from bandtrack_boards.fingerprint import fingerprint
+from tests.environments import ROOT, find_python
 
-SOURCES = {
-    "bandtrack_hw/block.py": "from bandtrack import (\n    sizes,\n)\n",
-    "bandtrack_firmware/registers.py": "",
-    "bandtrack/fixed/config.py": "from bandtrack.tables.sine import SINE\n",
+IMPORTED = {
+    "bandtrack_hw/block.py": "from bandtrack import sizes\nimport bandtrack_firmware.map\n",
+    "bandtrack_firmware/map.py": "def table():\n    from bandtrack.tables import SINE\n",
     "bandtrack/sizes.py": "from bandtrack.units import BITS\n",
     "bandtrack/units.py": "from bandtrack import sizes\n",
-    "bandtrack/tables/sine.py": "",
-    "bandtrack/scoring.py": "",
+    "bandtrack/tables/__init__.py": "SINE = 0\n",
 }
+SOURCES = {**IMPORTED, "bandtrack/fixed/newton.py": "", "bandtrack_firmware/driver.py": ""}
 
 
 @pytest.fixture
 def tree(tmp_path, monkeypatch):
-    monkeypatch.setattr(design, "_folder", tmp_path.joinpath)
+    monkeypatch.setattr(module, "_folder", tmp_path.joinpath)
+    monkeypatch.setenv("BANDTRACK_CACHE", str(tmp_path / "cache"))
     for name, text in SOURCES.items():
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(text)
@@ -25,16 +31,32 @@ def tree(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("name", SOURCES)
 def test_the_fingerprint_follows_what_the_hardware_imports(tree, name):
-    before = design.fingerprint("")
-    (tree / name).write_text(SOURCES[name] + "EDITED = 1\n")
-    assert (design.fingerprint("") == before) == (name == "bandtrack/scoring.py")
+    seen = {fingerprint("")}
+    values = "0", "False", "None", "''", "[]", "0.0", "f'{0}'", "f'{0:1}'"
+    for value in values:
+        (tree / name).write_text(f"{SOURCES[name]}EDITED = {value}\n")
+        seen.add(fingerprint(""))
+    assert len(seen) == 1 + len(values) * (name in IMPORTED)
 
 
-def test_the_fingerprint_sees_settings_but_not_line_ends(tree):
-    before = design.fingerprint("a")
+def test_the_fingerprint_sees_settings_but_not_comments_or_layout(tree):
+    before = fingerprint("a")
     for name, text in SOURCES.items():
-        (tree / name).write_text(text, newline="\r\n")
-    assert design.fingerprint("a") == before != design.fingerprint("b")
+        edited = f'"""Said anew."""\n\n{text.replace("    ", "  ")}# 5 µs\n'
+        (tree / name).write_text(edited, encoding="utf-8-sig", newline="\r\n")
+    assert fingerprint("a") == before != fingerprint("b")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("version", ["3.10", "3.12"])
+def test_a_boards_python_finds_the_same_fingerprint(version, tmp_path):
+    (tmp_path / "platformdirs").symlink_to(platformdirs.__path__[0])
+    folders = ":".join(str(ROOT / name) for name in ("reference", "firmware", "hw", "boards"))
+    (tmp_path / "tomli.py").touch()
+    variables = {"PYTHONPATH": f"{folders}:{tmp_path}", "BANDTRACK_CACHE": str(tmp_path)}
+    program = f"from {module.__name__} import fingerprint; print(fingerprint(''))"
+    found = subprocess.check_output([find_python(version), "-c", program], env=variables, text=True)
+    assert found.strip() == fingerprint("")
 
 
 def test_each_board_has_a_core_of_its_bus_width():
