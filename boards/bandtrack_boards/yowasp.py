@@ -3,6 +3,7 @@
 import hashlib
 import importlib.util
 import json
+import os
 import subprocess
 import sys
 import tempfile
@@ -10,12 +11,15 @@ from collections.abc import Mapping, Sequence
 from importlib.metadata import version
 from pathlib import Path
 
-from bandtrack import output
+import platformdirs
+
+from bandtrack import cache_file
 from bandtrack.errors import BandtrackError
 from bandtrack_boards.cache import cache_folder
 from bandtrack_hw.tools import INSTALL_EXTRA
 
 Step = tuple[str, list[str]]  # a tool, and its arguments
+_CACHE_VARIABLE = "YOWASP_CACHE_DIR"
 
 
 def package_folder(tool: str) -> Path:
@@ -36,17 +40,18 @@ def run(files: Mapping[str, str], steps: Sequence[Step], outputs: Sequence[str])
         package_folder(tool)
     recipe = [files, steps, outputs, [version(f"yowasp_{tool}") for tool, _ in steps]]
     key = hashlib.sha256(json.dumps(recipe).encode()).hexdigest()
-    stored = cache_folder("synthesis") / f"{key}.json"
-    if not stored.exists():
+    stored = cache_folder("synthesis") / key
+    answer = cache_file.read(stored)
+    if answer is None:
         with tempfile.TemporaryDirectory(prefix="bandtrack-synth-") as folder:
             for name, text in files.items():
                 Path(folder, name).write_text(text)
             for tool, arguments in steps:
                 _run_tool(tool, arguments, Path(folder))
             made = {name: Path(folder, name).read_text() for name in outputs}
-        stored.parent.mkdir(parents=True, exist_ok=True)
-        output.write_text(stored, json.dumps(made))
-    return dict(json.loads(stored.read_text()))
+        answer = json.dumps(made).encode()
+        cache_file.write(stored, answer)
+    return dict(json.loads(answer))
 
 
 def _run_tool(tool: str, arguments: list[str], folder: Path) -> None:
@@ -54,9 +59,12 @@ def _run_tool(tool: str, arguments: list[str], folder: Path) -> None:
     program = f"import sys, yowasp_{tool} as tool; sys.exit(tool.run_{tool}(sys.argv[1:]))"
     # The log is the only place for errors: Yosys loses its console once it has run ABC.
     log = folder / "tool.log"
+    # YoWASP stops if it cannot keep the tool's machine code.
+    kept = os.environ.get(_CACHE_VARIABLE, platformdirs.user_cache_dir("YoWASP", appauthor=False))
     done = subprocess.run(
         [sys.executable, "-c", program, "-q", "-l", log.name, *arguments],
         cwd=folder,
+        env={**os.environ, _CACHE_VARIABLE: str(cache_file.writable(Path(kept).absolute()))},
         capture_output=True,
         text=True,
     )

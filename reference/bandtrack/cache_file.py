@@ -4,7 +4,9 @@ Each ends in a checksum. A loader ignores what follows a shared library, so one 
 """
 
 import hashlib
+import tempfile
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 from bandtrack import output
@@ -30,6 +32,24 @@ def write(path: Path, data: bytes, recipe: str = "") -> bool:
             draft.write_bytes(data + _checksum(data, recipe))
         return True
     return False
+
+
+def writable(folder: Path) -> Path:
+    """`folder`, made if need be, or else a stand-in that lasts as long as this process."""
+    try:
+        output.check_output(folder / "trial")
+    except InputError:
+        return stand_in(folder)
+    return folder
+
+
+def stand_in(folder: Path) -> Path:
+    return Path(_temporary(folder).name)
+
+
+@cache
+def _temporary(folder: Path) -> "tempfile.TemporaryDirectory[str]":
+    return tempfile.TemporaryDirectory(prefix=f"bandtrack-{folder.name}-")
 
 
 def _checksum(data: bytes, recipe: str) -> bytes:

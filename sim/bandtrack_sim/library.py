@@ -8,11 +8,12 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import filelock
 
-from bandtrack import output
+from bandtrack import cache_file
 from bandtrack.errors import BandtrackError
 from bandtrack_boards.cache import cache_folder
 from bandtrack_boards.design import Design
@@ -41,25 +42,35 @@ def simulator_library(design: Design) -> Path:
     Verilog. So a warm start needs no Amaranth, and an edit that leaves the Verilog alone costs no
     compiling.
     """
-    index = cache_folder("simulators") / f"{_key(design.fingerprint)}.txt"
+    folder, name = cache_folder("simulators"), f"{_key(design.fingerprint)}.index"
+    if library := _look_up(folder / name):
+        return library
+    index = cache_file.writable(folder) / name
     if library := _look_up(index):
         return library
     require_amaranth(_PURPOSE)
     require_programs(_PURPOSE, "verilator", "g++", "make")
-    index.parent.mkdir(parents=True, exist_ok=True)
     print("note: building the simulator, which takes a minute or so, once", file=sys.stderr)
-    with filelock.FileLock(index.with_suffix(".lock")):
-        if library := _look_up(index):
-            return library
-        from bandtrack_hw.axi.top import top_verilog
-        from bandtrack_hw.verilog import without_zeroing
+    with ExitStack() as held:
+        # The lock only spares a second process the same work.
+        with suppress(OSError):
+            held.enter_context(filelock.FileLock(index.with_suffix(".lock")))
+        return _look_up(index) or _build(design, index)
 
-        verilog = top_verilog(design.core())
-        library = index.with_name(f"{_key(verilog)}.so")
-        if not library.exists():
-            # Verilator's memories start as zeros anyway.
-            _compile(without_zeroing(verilog), library)
-        output.write_text(index, library.name)
+
+def _build(design: Design, index: Path) -> Path:
+    from bandtrack_hw.axi.top import top_verilog
+    from bandtrack_hw.verilog import without_zeroing
+
+    verilog = top_verilog(design.core())
+    library = index.with_name(f"{_key(verilog)}.so")
+    if cache_file.read(library) is None:
+        # Verilator's memories start as zeros anyway.
+        code = _compile(without_zeroing(verilog), library.with_suffix(".log"))
+        if not cache_file.write(library, code):
+            library = cache_file.stand_in(library.parent) / library.name
+            library.write_bytes(code)
+    cache_file.write(index, library.name.encode())
     return library
 
 
@@ -69,13 +80,13 @@ def _key(text: str) -> str:
 
 
 def _look_up(index: Path) -> Path | None:
-    if not index.exists():
-        return None
-    library = index.parent / index.read_text()
-    return library if library.is_file() else None
+    """The library, if it is whole. Loading a cut one would kill the process."""
+    name = cache_file.read(index)
+    library = index.with_name(name.decode()) if name else None
+    return library if library and cache_file.read(library) else None
 
 
-def _compile(verilog: str, library: Path) -> None:
+def _compile(verilog: str, log: Path) -> bytes:
     # Not in the cache itself, since make cannot work under a path with a space in it.
     with tempfile.TemporaryDirectory(prefix="bandtrack-simulator-") as name:
         folder = Path(name)
@@ -85,8 +96,6 @@ def _compile(verilog: str, library: Path) -> None:
             _COMMAND, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
         )
         if done.returncode:
-            log = library.with_suffix(".log")
             log.write_text(done.stdout)
             raise BandtrackError(f"the simulator did not build (it needs Verilator 5): see {log}")
-        with output.atomic(library) as draft:
-            shutil.copy(folder / _LIBRARY, draft)
+        return (folder / _LIBRARY).read_bytes()

@@ -47,6 +47,12 @@ def test_the_verilog_is_clean_under_lint(exported):
     assert (done.returncode, done.stderr) == (0, "")
 
 
+def test_first_values_are_declared_and_not_left_as_attributes(exported):
+    text = (exported[1] / "bandtrack.v").read_text()
+    assert "(* init" not in text
+    assert re.search(r"^  reg .* = \d+'h\w+;$", text, re.MULTILINE)
+
+
 def test_no_file_holds_a_path(exported):
     for path in exported[1].glob("bandtrack*.*"):
         text = path.read_text()

@@ -5,6 +5,7 @@ from amaranth import Module, Signal
 from amaranth.lib import memory, wiring
 
 from bandtrack import BandtrackError
+from bandtrack_boards import yowasp
 from bandtrack_boards.cell_delay import parse_report
 from bandtrack_boards.synthesis import count_resources, place_and_route, synthesise
 
@@ -79,3 +80,23 @@ def test_nothing_goes_uncounted_or_untimed_quietly():
         count_resources({"LDCE": 1})
     with pytest.raises(BandtrackError, match="RAM32M"):
         parse_report("Warning: Module 'RAM32M' has no timing arcs!\n")
+
+
+def test_an_answer_is_kept_unless_the_cache_is_damaged_or_unwritable(tmp_path, monkeypatch):
+    def tool(name, arguments, folder):
+        calls.append(name)
+        (folder / "out").write_text("answer")
+
+    def runs_so_far():
+        assert yowasp.run({}, [("yosys", [])], ["out"]) == {"out": "answer"}
+        return len(calls)
+
+    calls = []
+    monkeypatch.setattr(yowasp, "_run_tool", tool)
+    monkeypatch.setenv("BANDTRACK_CACHE", str(tmp_path))
+    assert [runs_so_far(), runs_so_far()] == [1, 1]
+    (stored,) = tmp_path.glob("synthesis/*")
+    stored.write_bytes(stored.read_bytes().replace(b"answer", b"anther"))
+    assert [runs_so_far(), runs_so_far()] == [2, 2]
+    monkeypatch.setenv("BANDTRACK_CACHE", str(stored))
+    assert runs_so_far() == 3

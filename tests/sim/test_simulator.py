@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from bandtrack import BandtrackError
+from bandtrack import BandtrackError, cache_file
 from bandtrack_firmware.access import Registers
 from bandtrack_hw.axi import Reader
 from bandtrack_sim import library
@@ -155,6 +155,51 @@ def test_an_edit_that_keeps_the_verilog_compiles_nothing(tmp_path, monkeypatch, 
     monkeypatch.delattr(library, "_compile")
     assert simulator_library(replace(probe_design(64), fingerprint="edited")).name == built.name
     assert "building the simulator" in capsys.readouterr().err
+
+
+@pytest.fixture
+def quick_compiler(monkeypatch):
+    """Gives the probe's real library at once, and lists the times that it was asked."""
+    code, calls = cache_file.read(simulator_library(probe_design(64))), []
+    monkeypatch.setattr(library, "_compile", lambda *_: calls.append(None) or code)
+    return calls
+
+
+def probe_identity():
+    return SimulatedBus(simulator_library(probe_design(64))).read(0)
+
+
+@pytest.mark.parametrize(("pattern", "kept", "builds"), [("*.so", 0.5, 2), ("*.index", 0, 1)])
+def test_a_cut_file_is_made_again(quick_compiler, tmp_path, monkeypatch, pattern, builds, kept):
+    monkeypatch.setenv("BANDTRACK_CACHE", str(tmp_path))
+    (path,) = simulator_library(probe_design(64)).parent.glob(pattern)
+    path.write_bytes(path.read_bytes()[: int(kept * path.stat().st_size)])
+    assert [probe_identity(), probe_identity()] == [IDENTITY] * 2
+    assert len(quick_compiler) == builds
+
+
+def test_a_cache_that_cannot_be_written_is_done_without(quick_compiler, tmp_path, monkeypatch):
+    # A file in a folder's place stops root too.
+    (tmp_path / "file").touch()
+    monkeypatch.setenv("BANDTRACK_CACHE", str(tmp_path / "file"))
+    assert [probe_identity(), probe_identity()] == [IDENTITY] * 2
+    assert len(quick_compiler) == 1
+
+
+def test_a_library_that_cannot_be_stored_still_runs(quick_compiler, tmp_path, monkeypatch):
+    monkeypatch.setenv("BANDTRACK_CACHE", str(tmp_path))
+    for path in list(simulator_library(probe_design(64)).parent.iterdir()):
+        path.unlink()
+        path.mkdir()
+    assert probe_identity() == IDENTITY
+
+
+@pytest.mark.slow
+def test_a_home_that_cannot_be_written_does_not_stop_the_tools(tmp_path, monkeypatch):
+    (tmp_path / "file").touch()
+    monkeypatch.delenv("BANDTRACK_CACHE", raising=False)
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "file"))
+    assert start_process().communicate()[0] == "True\n"
 
 
 def test_missing_tools_give_the_install_command(tmp_path, monkeypatch):
