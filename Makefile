@@ -5,7 +5,7 @@ BIN = $(VENV)/bin
 READY = $(VENV)/.ready
 PEER = .venv-peer
 DEEP = .venv-deep
-BOARDS = pynq-z2 zcu104
+BOARDS = pynq-z2 zcu104 kv260
 PYTEST = $(BIN)/python -m pytest -q
 # Tests run side by side, so each keeps to one thread.
 export OMP_NUM_THREADS = 1

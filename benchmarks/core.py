@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from bandtrack.box import Box
 from bandtrack.synthetic import Clip, generate
-from bandtrack_boards import BOARDS, load_board
+from bandtrack_boards import load_board
+from bandtrack_boards.board import one_board_per_core
 from bandtrack_host.running.choice import TrackerChoice
 from benchmarks.host import host_cost
 from benchmarks.page import table
@@ -25,7 +26,7 @@ class Counts(NamedTuple):
 def cycles(setup: Setup) -> str:
     clip = generate(frames=FRAMES, size=SIZE, target=TARGET)
     columns = []
-    for name in BOARDS:
+    for name in one_board_per_core():
         hertz = load_board(name).clock_mhz * 1e6
         usual = _count(name, clip, Box(*clip.truth[0]))
         filling = _count(name, clip, Box(0, 0, *SIZE))
@@ -55,7 +56,7 @@ A generated 512x256x16 mosaic of 16 bits, from start to result, with 30 cycles o
 The clocks are targets. The host's times are taken with the core's answers replayed, so they leave
 out the register accesses themselves, and a board's ARM is several times slower.
 
-{table(["Figure", *(load_board(name).title for name in BOARDS)], rows)}"""
+{table(["Figure", *(load_board(name).title for name in one_board_per_core())], rows)}"""
 
 
 def _count(board: str, clip: Clip, box: Box) -> Counts:

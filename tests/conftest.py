@@ -13,6 +13,21 @@ def ctrl_c():
     signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
+@pytest.fixture
+def name_machine(tmp_path, monkeypatch):
+    """Gives this machine a device tree with these `compatible` names, and PYNQ's name if any."""
+
+    def write(*compatible, pynq_board=None):
+        tree = tmp_path / "device-tree"
+        (tree / "chosen").mkdir(parents=True, exist_ok=True)
+        (tree / "compatible").write_text("\0".join([*compatible, ""]))
+        if pynq_board:
+            (tree / "chosen" / "pynq_board").write_text(f"{pynq_board}\0")
+        monkeypatch.setattr("bandtrack_boards.device_tree.DEVICE_TREE", tree)
+
+    return write
+
+
 @pytest.fixture(scope="session")
 def data():
     """The folder of real sequences, which may not be redistributed."""

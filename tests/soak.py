@@ -16,7 +16,8 @@ from bandtrack.fixed import statistics
 from bandtrack.fixed.engine import FixedEngine
 from bandtrack.synthetic import generate
 from bandtrack.trackers.fast.tracker import FastTracker
-from bandtrack_boards import BOARDS, load_board
+from bandtrack_boards import load_board
+from bandtrack_boards.board import one_board_per_core
 from bandtrack_host.comparison.rtl import CheckedCore
 from bandtrack_sim.simulator import Memory
 from tests.conftest import DATA
@@ -70,7 +71,7 @@ def track(core, config, frames, box, options):
     return number
 
 
-@pytest.mark.parametrize("name", BOARDS)
+@pytest.mark.parametrize("name", one_board_per_core())
 def test_not_one_bit_differs(name):
     board, total, clips = load_board(name), 0, 0
     with closing(CheckedCore(board, MEMORY)) as core:

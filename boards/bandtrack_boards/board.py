@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -47,6 +47,8 @@ class Board:
     part: str
     family: str
     processor: str
+    device_tree_names: Sequence[str]
+    board_files: str
     clock_mhz: int
     source_mhz: int
     control_address: int
@@ -55,8 +57,9 @@ class Board:
     core_table: Mapping[str, int]
 
     @property
-    def folder(self) -> Path:
-        return _HOME / self.name
+    def processor_script(self) -> Path:
+        """The part of the block design that sets up the Zynq."""
+        return _HOME / "processors" / f"{self.processor.removeprefix('xlnx,')}.tcl"
 
     @property
     def build_folder(self) -> Path:
@@ -82,3 +85,8 @@ def load_board(name: str = DEFAULT_BOARD, config: ConfigSource = None) -> Board:
 
         core |= read_changes(config)
     return Board(name=name, capacity=capacity, core_table=core, **table)
+
+
+def one_board_per_core() -> list[str]:
+    """For long runs: boards that configure the core alike have the same Verilog."""
+    return sorted({load_board(name).core: name for name in BOARDS}.values())

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from importlib.metadata import version
 from pathlib import Path
@@ -9,6 +10,7 @@ from pathlib import Path
 import jinja2
 
 from bandtrack import output
+from bandtrack_boards import scripts
 from bandtrack_boards.board import CELL_NAME, Board
 from bandtrack_boards.design import Design
 from bandtrack_firmware.listings import c_header
@@ -17,21 +19,27 @@ from bandtrack_hw.axi.top import TOP, top_verilog
 from bandtrack_hw.verilog import to_verilog
 
 _TEMPLATES = Path(__file__).with_name("templates")
+# What a port's attribute tells Vivado: the kind of its interface, and that interface's name.
+_INTERFACE = re.compile(r'X_INTERFACE_INFO = "xilinx\.com:(\w+:\w+):\S+ (\w+) ')
 
 
 def export_core(board: Board, design: Design, folder: Path) -> list[Path]:
     """Write the Verilog, C header, Tcl, constraints and FuseSoC file. None holds a path."""
     output.check_output(folder / f"{TOP}.v")
+    verilog = top_verilog(design.core())
+    interfaces = {name: kind for kind, name in _INTERFACE.findall(verilog)}
     values = {
         "board": board,
         "top": TOP,
         "cell": CELL_NAME,
         "window": f"{1 << ADDRESS_BITS - 10}K",
-        "processor": (board.folder / "processor.tcl").read_text(),
+        "processor": board.processor_script.read_text(),
+        "interfaces": interfaces,
+        "clock": next(name for name, kind in interfaces.items() if kind == "signal:clock"),
         "version": version("bandtrack"),
     }
     templates = jinja2.Environment(undefined=jinja2.StrictUndefined, keep_trailing_newline=True)
-    files = {f"{TOP}.v": top_verilog(design.core()), f"{TOP}.h": c_header(design.registers)}
+    files = {f"{TOP}.v": verilog, f"{TOP}.h": c_header(design.registers)}
     for path in sorted(_TEMPLATES.glob("bandtrack*")):
         files[path.name] = templates.from_string(path.read_text()).render(values)
     return _write(folder, files)
@@ -46,5 +54,6 @@ def export_block(design: Design, name: str, folder: Path) -> list[Path]:
 
 def _write(folder: Path, files: Mapping[str, str]) -> list[Path]:
     for name, text in files.items():
-        output.write_text(folder / name, text)
+        write = scripts.write_script if name.endswith(scripts.SUFFIXES) else output.write_text
+        write(folder / name, text)
     return [folder / name for name in files]

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import hashlib
 import json
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from bandtrack import output
 from bandtrack.errors import BandtrackError
@@ -16,7 +18,7 @@ _SUFFIXES = (".bit", ".hwh")
 
 
 def write_manifest(bitstream: Path, board: Board, design: Design, **facts: object) -> None:
-    """`facts` are for people, and are not checked."""
+    """`facts` are not checked on the board."""
     record = {
         "format": FORMAT,
         "board": board.name,
@@ -26,6 +28,24 @@ def write_manifest(bitstream: Path, board: Board, design: Design, **facts: objec
         "core": dict(board.core_table),
         **facts,
     }
+    _write(bitstream, record)
+
+
+def renew_manifest(bitstream: Path, board: Board, design: Design, inputs: str) -> Any:
+    """If the core's code has changed but Vivado's `inputs` have not, update and give the record."""
+    try:
+        record = json.loads(bitstream.with_suffix(".json").read_bytes())
+        if record["design"] == design.fingerprint or record["inputs"] != inputs:
+            return None
+        check_manifest(bitstream, board, replace(design, fingerprint=record["design"]))
+    except (OSError, ValueError, KeyError, TypeError, BandtrackError):
+        return None
+    record |= {"design": design.fingerprint, "core": dict(board.core_table)}
+    _write(bitstream, record)
+    return record
+
+
+def _write(bitstream: Path, record: object) -> None:
     output.write_text(bitstream.with_suffix(".json"), json.dumps(record, indent=2) + "\n")
 
 

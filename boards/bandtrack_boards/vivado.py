@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import hashlib
+import logging
 import shutil
 import subprocess
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, fields
 from importlib.metadata import version
 from pathlib import Path
 
@@ -12,11 +14,14 @@ import filelock
 
 from bandtrack import output
 from bandtrack.errors import BandtrackError
+from bandtrack_boards import scripts
 from bandtrack_boards.board import BITSTREAM_NAME, Board
 from bandtrack_boards.design import Design
-from bandtrack_boards.manifest import write_manifest
+from bandtrack_boards.manifest import renew_manifest, write_manifest
 
 LOG_NAME = "bandtrack_build.log"
+_SCRIPTS = ("bandtrack_design.tcl", "bandtrack_build.tcl")
+_LOG = logging.getLogger("bandtrack")
 
 
 @dataclass(frozen=True)
@@ -46,11 +51,22 @@ def build_bitstream(board: Board, design: Design, folder: Path) -> Outcome:
     try:
         with filelock.FileLock(folder / ".bandtrack_build.lock", timeout=0):
             export_core(board, design, folder)
+            paths = [folder / name for name in _SCRIPTS]
+            for path in paths:
+                scripts.check_current(path)
+            texts = map(Path.read_bytes, [folder / "bandtrack.v", *paths])
+            inputs = hashlib.sha256(b"".join(texts)).hexdigest()
+            # An edited script may read files that are not known here.
+            known = not any(map(scripts.is_edited, paths))
+            if known and (record := renew_manifest(bitstream, board, design, inputs)):
+                _LOG.info("the Verilog is the same, so only the manifest is written again")
+                return Outcome(*(record[field.name] for field in fields(Outcome)))
+            _LOG.info(f"running Vivado, whose output goes to {folder / LOG_NAME}")
             outcome = _run(program, folder, project)
             for suffix in (".bit", ".hwh"):
                 with output.atomic(bitstream.with_suffix(suffix)) as draft:
                     shutil.copyfile(project / f"system{suffix}", draft)
-            facts = {"bandtrack": version("bandtrack"), **asdict(outcome)}
+            facts = {"bandtrack": version("bandtrack"), "inputs": inputs, **asdict(outcome)}
             write_manifest(bitstream, board, design, **facts)
     except filelock.Timeout as error:
         raise BandtrackError(f"another build is running in {folder}") from error

@@ -6,6 +6,7 @@ import pytest
 from bandtrack import InputError
 from bandtrack_boards import BOARDS, load_board
 from bandtrack_boards import fingerprint as module
+from bandtrack_boards.board import one_board_per_core
 from bandtrack_boards.fingerprint import fingerprint
 from tests.environments import ROOT, find_python
 
@@ -61,8 +62,10 @@ def test_a_boards_python_finds_the_same_fingerprint(version, tmp_path):
 
 def test_each_board_has_a_core_of_its_bus_width():
     assert {name: load_board(name).core.bus_bits for name in BOARDS} == {
+        "kv260": 128,
         "pynq-z2": 64,
         "zcu104": 128,
     }
-    with pytest.raises(InputError, match="choose from pynq-z2, zcu104"):
+    assert one_board_per_core() == ["pynq-z2", "zcu104"]
+    with pytest.raises(InputError, match="choose from kv260, pynq-z2, zcu104"):
         load_board("../zcu104")

@@ -6,9 +6,10 @@ from pathlib import Path
 import pytest
 
 from bandtrack_boards import BOARDS, load_board
+from bandtrack_boards.board import one_board_per_core
 from bandtrack_boards.design import tracker_design
 from bandtrack_boards.export import export_core
-from tests.boards.vivado import record_design
+from tests.boards.vivado import record_calls, record_design
 from tests.probe import probe_design
 
 DESIGNS = {
@@ -17,8 +18,8 @@ DESIGNS = {
 }
 CASES = [
     pytest.param((kind, name), marks=[pytest.mark.slow] * (kind == "tracker"), id=f"{kind}-{name}")
-    for kind in DESIGNS
-    for name in BOARDS
+    for kind, names in [("probe", BOARDS), ("tracker", one_board_per_core())]
+    for name in names
 ]
 
 
@@ -99,6 +100,20 @@ def test_board_files_are_optional_and_the_newest_ip_is_used(exported, board_file
     calls = record_design(exported[1]).calls
     assert any("apply_board_preset 1" in " ".join(call) for call in calls) == bool(board_files)
     assert all(call[4].endswith(":3.10") for call in calls if call[1:3] == ["-type", "ip"])
+
+
+def test_the_ip_has_every_interface_and_each_bus_is_on_the_clock(exported, monkeypatch):
+    folder = exported[1]
+    names = {role.split()[1] for _, role in top_ports(folder).values()}
+    monkeypatch.setenv("INFERRED", " ".join(names))
+    calls = record_calls(folder / "bandtrack_package.tcl")
+    clocked = {call[2]: call[4] for call in calls if call[0] == "ipx::associate_bus_interfaces"}
+    assert clocked.keys() >= {"s_axi", "m_axi"} and set(clocked.values()) == {"aclk"}
+    assert ["ipx::save_core", "core"] in calls
+    for name in names:
+        monkeypatch.setenv("INFERRED", " ".join(names - {name}))
+        with pytest.raises(subprocess.CalledProcessError):
+            record_calls(folder / "bandtrack_package.tcl")
 
 
 @pytest.mark.slow

@@ -7,11 +7,14 @@ from types import SimpleNamespace
 STAND_IN = Path(__file__).with_suffix(".tcl")
 
 
+def record_calls(script):
+    lines = subprocess.check_output(["tclsh", STAND_IN, "-source", script], text=True).splitlines()
+    return [line.split("\t")[1:] for line in lines if line.startswith("CALL")]
+
+
 def record_design(folder):
     """The cells, connections and settings of the block design in `folder`."""
-    command = ["tclsh", STAND_IN, "-source", folder / "bandtrack_design.tcl"]
-    lines = subprocess.check_output(command, text=True).splitlines()
-    calls = [line.split("\t")[1:] for line in lines if line.startswith("CALL")]
+    calls = record_calls(folder / "bandtrack_design.tcl")
     design = SimpleNamespace(calls=calls, cells={}, nets=[], buses=[], settings={})
     for name, *words in calls:
         if name == "create_bd_cell":

@@ -12,10 +12,16 @@ proc put_file {path text} {
     close $file
 }
 
+namespace eval ipx {
+    proc current_core {} { return core }
+    proc get_bus_interfaces {name args} { lsearch -all -inline [setting INFERRED ""] $name }
+}
 foreach name {
     update_compile_order create_bd_design apply_bd_automation set_property connect_bd_net
     connect_bd_intf_net assign_bd_address validate_bd_design save_bd_design wait_on_run open_run
-    report_timing_summary report_utilization
+    report_timing_summary report_utilization close_project ipx::package_project
+    ipx::associate_bus_interfaces ipx::create_xgui_files ipx::update_checksums ipx::check_integrity
+    ipx::save_core
 } {
     interp alias {} $name {} record $name
 }

@@ -34,8 +34,8 @@ def plug_in(tmp_path, monkeypatch):
 
     def make(design, library):
         simulated = SimulatedDevice(BOARD, SimulatedBus(Path(library), Memory(size=32 << 20)))
-        (tmp_path / "compatible").write_text(f"vendor,board\0{BOARD.processor}\0")
-        monkeypatch.setattr(device, "DEVICE_TREE", tmp_path / "compatible")
+        (tmp_path / "compatible").write_text(f"{BOARD.device_tree_names[0]}\0{BOARD.processor}\0")
+        monkeypatch.setattr("bandtrack_boards.device_tree.DEVICE_TREE", tmp_path)
         monkeypatch.setattr(pynq_bus, "LOCK_FILE", tmp_path / "lock")
         monkeypatch.setattr(pynq_bus, "monotonic", simulated.seconds)
         monkeypatch.setenv("BANDTRACK_BITSTREAM", str(write_stand_in(tmp_path, BOARD, design)))

@@ -7,20 +7,19 @@ from dataclasses import replace
 import pytest
 
 from bandtrack import BandtrackError
-from bandtrack_boards import load_board
+from bandtrack_boards import BOARDS, device_tree, load_board
 from bandtrack_boards.manifest import check_manifest, write_manifest
 from bandtrack_host import open_bus
-from bandtrack_host.fabric import device
+from bandtrack_host.running.choice import default_backend
 from tests.probe import probe_design
 
 BOARD, DESIGN = load_board("pynq-z2"), probe_design(64)
 
 
 @pytest.fixture
-def bitstream(tmp_path, monkeypatch):
+def bitstream(tmp_path, monkeypatch, name_machine):
     """A good bitstream, on a Zynq-7000 with no PYNQ."""
-    (tmp_path / "compatible").write_text("tul,pynq-z2\0xlnx,zynq-7000\0")
-    monkeypatch.setattr(device, "DEVICE_TREE", tmp_path / "compatible")
+    name_machine("tul,pynq-z2", "xlnx,zynq-7000")
     monkeypatch.setitem(sys.modules, "pynq", None)
     path = tmp_path / "bandtrack.bit"
     path.write_bytes(b"bits")
@@ -29,8 +28,8 @@ def bitstream(tmp_path, monkeypatch):
     return path
 
 
-def test_another_arm_machine_simulates(bitstream):
-    device.DEVICE_TREE.write_text("raspberrypi,4-model-b\0brcm,bcm2711\0")
+def test_another_arm_machine_simulates(bitstream, name_machine):
+    name_machine("raspberrypi,4-model-b", "brcm,bcm2711")
     assert open_bus(BOARD, design=DESIGN).device == "simulation"
     with pytest.raises(BandtrackError, match="not a Zynq board"):
         open_bus(BOARD, bitstream, DESIGN)
@@ -44,6 +43,29 @@ def test_a_board_without_pynq(bitstream):
 def test_the_other_board(bitstream):
     with pytest.raises(BandtrackError, match="not a ZCU104: choose the board pynq-z2"):
         open_bus("zcu104", bitstream, DESIGN)
+
+
+@pytest.mark.parametrize(
+    ("compatible", "pynq_board", "accepted"),
+    [
+        ("xlnx,zynq-7000", "Pynq-Z2", ["pynq-z2"]),
+        ("xlnx,zynqmp-zcu104-revC xlnx,zynqmp-zcu104 xlnx,zynqmp", None, ["zcu104"]),
+        ("xlnx,zynqmp", "ZCU104", ["zcu104"]),
+        ("xlnx,zynqmp-sk-kv260-revB xlnx,zynqmp-sk-kv260 xlnx,zynqmp", None, ["kv260"]),
+        ("xlnx,zynqmp-smk-k26-rev1 xlnx,zynqmp-smk-k26 xlnx,zynqmp", None, ["kv260"]),
+        ("avnet,ultra96-rev1 avnet,ultra96 xlnx,zynqmp-zcu100 xlnx,zynqmp", None, []),
+        ("xlnx,zynqmp", "Ultra96", []),
+        ("xlnx,zynqmp", "Unknown", ["kv260", "zcu104"]),
+    ],
+)
+def test_boards_are_told_apart(name_machine, compatible, pynq_board, accepted):
+    name_machine(*compatible.split(), pynq_board=pynq_board)
+    for name in BOARDS:
+        reason = "bit is missing" if name in accepted else "this is not a"
+        with pytest.raises(BandtrackError, match=reason):
+            open_bus(name, "absent.bit", DESIGN)
+    assert device_tree.default_board() == (accepted[0] if len(accepted) == 1 else "pynq-z2")
+    assert default_backend() == "fpga"
 
 
 def test_a_board_without_a_bitstream(bitstream, monkeypatch):

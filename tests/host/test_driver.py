@@ -12,7 +12,8 @@ import pytest
 from bandtrack import BandtrackError, InputError, create_tracker
 from bandtrack.synthetic import generate
 from bandtrack.trackers.fast import tracker as fast
-from bandtrack_boards import BOARDS, load_board
+from bandtrack_boards import load_board
+from bandtrack_boards.board import one_board_per_core
 from bandtrack_firmware.registers import REGISTERS
 from bandtrack_host import FpgaTracker
 from bandtrack_host.fabric import driver
@@ -51,7 +52,7 @@ def tracker(bus):
         yield tracker
 
 
-@pytest.mark.parametrize("name", BOARDS)
+@pytest.mark.parametrize("name", one_board_per_core())
 def test_each_board_gives_the_fixed_models_results(name):
     with FpgaTracker(name, sensor="4x4") as tracker:
         assert tracker.device == "simulation"

@@ -99,6 +99,35 @@ def test_build_leaves_files_that_the_driver_accepts_and_failures_keep_them(
     check_manifest(bitstream, BOARD, probe_design(64))
 
 
+def test_new_code_with_the_same_verilog_needs_no_vivado(vivado, capsys, monkeypatch):
+    def rebuilt(changed):
+        before = bitstream.read_bytes()
+        monkeypatch.setattr(design, "tracker_design", lambda board: changed)
+        assert run_json(capsys, "build")["setup_slack_ns"] == 0.25
+        check_manifest(bitstream, BOARD, changed)
+        return bitstream.read_bytes() != before
+
+    bitstream = Path(run_json(capsys, "build")["bitstream"])
+    assert not rebuilt(replace(probe_design(64), fingerprint="renamed"))
+    assert rebuilt(probe_design(128))
+
+
+def test_edited_tcl_is_kept_and_used_until_it_is_out_of_date(vivado, capsys):
+    run_json(capsys, "export", "--out", "ours")
+    script = Path("ours/bandtrack_design.tcl")
+    edited = script.read_bytes().replace(b"\n", b"\r\n") + b"puts {my camera}\r\n"
+    script.write_bytes(edited)
+    run_json(capsys, "build", "--out", "ours")
+    assert "my camera" in Path("ours/bandtrack_build.log").read_text()
+
+    other_board = "build", "--out", "ours", "--board", "kv260"
+    assert "bandtrack_design.tcl is out of date" in error_of(capsys, *other_board)
+    assert script.read_bytes() == edited
+    assert "xck26" in Path("ours/bandtrack_package.tcl").read_text()
+    Path(f"{script}.new").replace(script)
+    assert run_json(capsys, *other_board)["board"] == "kv260"
+
+
 def test_two_builds_do_not_share_a_folder(vivado, capsys):
     BUILT.mkdir(parents=True)
     with filelock.FileLock(BUILT / ".bandtrack_build.lock"):

@@ -5,6 +5,7 @@
 
 set here [file dirname [file normalize [info script]]]
 set project [file join $here bandtrack_project]
+set board_files {{ board.board_files }}
 set source_mhz {{ board.source_mhz }}
 set clock_mhz {{ board.clock_mhz }}
 

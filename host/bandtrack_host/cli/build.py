@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from bandtrack_host.cli import hardware, options
-from bandtrack_host.cli.terminal import note, print_facts, print_json
+from bandtrack_host.cli.terminal import print_facts, print_json
 
 
 @click.command("build")
@@ -17,12 +17,11 @@ from bandtrack_host.cli.terminal import note, print_facts, print_json
 def command(board: str, config: dict[str, int] | None, out: Path | None, as_json: bool) -> None:
     """Run Vivado to a .bit, a .hwh and the manifest that ties them. Negative slack fails."""
     from bandtrack_boards.board import BITSTREAM_NAME
-    from bandtrack_boards.vivado import LOG_NAME, build_bitstream, find_vivado
+    from bandtrack_boards.vivado import build_bitstream, find_vivado
 
     find_vivado()
     target, design = hardware.load_design("build", board, config)
     folder = out or target.build_folder
-    note(f"running Vivado, whose output goes to {folder / LOG_NAME}")
     outcome = build_bitstream(target, design, folder)
     print_facts(
         {

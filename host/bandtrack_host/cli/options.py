@@ -14,7 +14,7 @@ import click
 from bandtrack.box import Box
 from bandtrack.catalogue import BACKENDS, TRACKERS
 from bandtrack.errors import InputError
-from bandtrack_boards import BOARDS, DEFAULT_BOARD
+from bandtrack_boards import BOARDS, DEFAULT_BOARD, device_tree
 from bandtrack_host.cli.terminal import note
 from bandtrack_host.running import truth_bands
 from bandtrack_host.running.choice import TrackerChoice, default_backend
@@ -116,14 +116,13 @@ tracker_option = click.option(
 backend_option = click.option(
     "--backend",
     type=_one_of(BACKENDS),
-    help="Where it runs.  [default: float; fixed with --config; fpga on a board]",
+    help="Where it runs.  [default: float; fixed with --config or no numba; fpga on a board]",
 )
 board_option = click.option(
     "--board",
     type=_one_of(BOARDS),
-    default=DEFAULT_BOARD,
-    show_default=True,
-    help="The board, whose core the fixed backend models too.",
+    default=device_tree.default_board,
+    help=f"The board, whose core fixed models too.  [default: this one, or {DEFAULT_BOARD}]",
 )
 config_option = click.option(
     "--config",

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-import platform
 import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
 from bandtrack.catalogue import TRACKERS, check_options, check_pair, create_tracker
 from bandtrack.errors import InputError
-from bandtrack_boards import DEFAULT_BOARD, load_board
+from bandtrack_boards import DEFAULT_BOARD, device_tree, load_board
 
 if TYPE_CHECKING:
     from bandtrack.sensor import Sensor
@@ -26,15 +26,14 @@ def configurable(tracker: str) -> bool:
 
 
 def default_backend(tracker: str = "fast", configured: bool = False) -> str:
-    """The fabric on a board, where numba is not installed; elsewhere float.
+    """The fabric on a board, and elsewhere float.
 
-    Whoever has `configured` word lengths means them to be used, and gets fixed in place of float.
+    Fixed takes float's place where there is no numba, or where word lengths are `configured`.
     """
-    on_board = platform.machine() == "armv7l" or "xilinx" in platform.release()
-    runs_there = tracker in TRACKERS and "fpga" in TRACKERS[tracker].backends
-    if on_board and runs_there:
+    if tracker in TRACKERS and "fpga" in TRACKERS[tracker].backends and device_tree.on_zynq():
         return "fpga"
-    return "fixed" if configured and configurable(tracker) else "float"
+    wants_fixed = configured or find_spec("numba") is None
+    return "fixed" if wants_fixed and configurable(tracker) else "float"
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,6 @@ from bandtrack.sequences import Sequence
 from bandtrack.sequences.boxfile import read_boxes
 from bandtrack_host.cli import main
 from bandtrack_host.pictures.overlay import BOX_COLOUR
-from bandtrack_host.running import choice
 
 FRAMES = 8
 TRACKER = ["--tracker", "bacf"]
@@ -170,15 +169,6 @@ def test_decoding_runs_only_a_bounded_way_ahead(clip, monkeypatch):
             np.testing.assert_array_equal(pixels, raw(sequence, index))
             assert max(asked) < index + 2
     assert index == FRAMES - 1
-
-
-def test_a_board_defaults_to_the_fabric(monkeypatch):
-    monkeypatch.setattr("platform.machine", lambda: "armv7l")
-    assert [choice.default_backend(name) for name in ("fast", "amft")] == ["fpga", "float"]
-    monkeypatch.setattr("platform.machine", lambda: "aarch64")
-    assert choice.default_backend() == "float"
-    monkeypatch.setattr("platform.release", lambda: "6.6.10-xilinx-v2024.1")
-    assert choice.default_backend() == "fpga"
 
 
 def test_info(clip, tmp_path, capsys, monkeypatch):

@@ -235,8 +235,8 @@ def test_bad_options_get_one_line_before_any_work(cli, arguments, message):
     assert message in line
 
 
-def test_jobs_do_not_share_a_board(cli, monkeypatch):
-    monkeypatch.setattr("platform.machine", lambda: "armv7l")
+def test_jobs_do_not_share_a_board(cli, name_machine):
+    name_machine("xlnx,zynq-7000", pynq_board="Pynq-Z2")
     assert "one core" in cli("eval", "set", "--jobs", 2, status=1)[1]
 
 

@@ -1,7 +1,7 @@
-# The Zynq-7000 of the PYNQ-Z2. PYNQ sets up DDR and the pins at boot, so the board's own files,
-# which are a separate download, are used only if they are installed.
+# A Zynq-7000. DDR and the pins are set up at boot, so the board's own files are used only if
+# they are installed.
 
-set preset [use_board_files tul.com.tw:pynq-z2:*]
+set preset [use_board_files $board_files]
 set processor [add_ip processing_system7 processor]
 apply_bd_automation -rule xilinx.com:bd_rule:processing_system7 \
     -config [list make_external {FIXED_IO, DDR} apply_board_preset $preset] $processor

@@ -1,7 +1,7 @@
-# The Zynq UltraScale+ of the ZCU104. PYNQ sets up DDR and the pins at boot, so the board's own
-# files are used only if they are installed.
+# A Zynq UltraScale+. DDR and the pins are set up at boot, so the board's own files are used only
+# if they are installed.
 
-set preset [use_board_files xilinx.com:zcu104:*]
+set preset [use_board_files $board_files]
 set processor [add_ip zynq_ultra_ps_e processor]
 if {$preset} {
     apply_bd_automation -rule xilinx.com:bd_rule:zynq_ultra_ps_e \
