@@ -30,13 +30,12 @@ def command(
     either. Names pair ball.txt with ball_gt.txt, ball.txt or the sequence ball.
     """
     from bandtrack.results.pairing import pair_results
-    from bandtrack.results.records import load_record
     from bandtrack.scoring import mean_score, score
 
     pairs, notes = pair_results(results, truth, frames)
     for text in notes:
         note(text)
-    records = {pair.result: load_record(pair.result) for pair in pairs}
+    records = {pair.result.path: pair.result.record for pair in pairs}
     settings = _shared_settings({path: one.settings for path, one in records.items() if one})
     unrecorded = [path for path, one in records.items() if one is None]
     if settings is not None and unrecorded:
@@ -44,7 +43,7 @@ def command(
     recorded = {one.run.get("protocol") for one in records.values() if one}
     protocol = protocol or ("otb" if recorded == {"otb"} else "hot")
 
-    scores = {pair.name: score(pair.boxes, pair.truth, protocol) for pair in pairs}
+    scores = {pair.result.name: score(pair.boxes, pair.truth, protocol) for pair in pairs}
     mean = mean_score(list(scores.values()))
     if len(scores) > 1:
         rows = [(name, s.frames, f"{s.auc:.4f}", f"{s.dp20:.4f}") for name, s in scores.items()]

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from bandtrack.errors import InputError
+from bandtrack.errors import InputError, some
 from bandtrack_host.cli.evaluating import Evaluation, listed, with_dataset
 
 
@@ -24,7 +24,6 @@ def command(tables: tuple[str, ...], **shared: Any) -> None:
 
     Tables 4 and 5 take other trackers' rows from their result files: give --others.
     """
-    from bandtrack.results.pairing import some
     from bandtrack_host.evaluation.studies import STUDIES, caveat
     from bandtrack_host.evaluation.tables import records
 

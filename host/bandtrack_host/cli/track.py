@@ -43,6 +43,7 @@ def command(
     """Track a target through SEQUENCE, and score the boxes if there is a truth file."""
     from bandtrack.results.records import save_partial, save_result
     from bandtrack.scoring import default_protocol
+    from bandtrack.sequences.truth import truth_digest
     from bandtrack_host.running.run import Run, run_tracker, starting_box
 
     box = starting_box(sequence, box)
@@ -56,7 +57,8 @@ def command(
                 )
             summary = _summary(sequence, run, protocol or default_protocol(sequence.shape[2]))
             if out is not None:
-                save_result(out, run.boxes, choice.settings, summary)
+                known = {"truth": truth_digest(sequence.truth_file)}
+                save_result(out, run.boxes, choice.settings, summary | known)
                 saved = True
     except BaseException as error:
         if out is not None and run.results and not saved:

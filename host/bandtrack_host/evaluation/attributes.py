@@ -1,6 +1,5 @@
 """What makes a sequence hard, as the benchmarks' files say it."""
 
-import json
 import re
 from pathlib import Path
 
@@ -8,8 +7,10 @@ import numpy as np
 
 from bandtrack.arrays import Array
 from bandtrack.errors import InputError
+from bandtrack.sequences.boxfile import read_text
+from bandtrack.sequences.discovery import annotation
 from bandtrack.sequences.folders import visible
-from bandtrack_host.evaluation.discovery import annotation
+from bandtrack.sequences.truth import ABSENCE_FILES
 
 _OTB = (
     "illumination variation, out-of-plane rotation, scale variation, occlusion, deformation, "
@@ -39,8 +40,8 @@ def read_attributes(folder: Path, name: str, rows: range) -> dict[str, Array]:
     for path in [*lists, *filter(None, flags)]:
         found |= {attribute: np.ones(len(rows), bool) for attribute in _names(path)}
     for path in inside:
-        if path.suffix.lower() in _FRAME_TAGS:
-            tags = _text(path).split()
+        if path.suffix.lower() in _FRAME_TAGS and path.name not in ABSENCE_FILES:
+            tags = read_text(path).split()
             if set(tags) - {"0", "1"}:
                 raise InputError(f"{path} should hold a 0 or 1 for each frame")
             # VOT leaves out the zeros at the end.
@@ -51,7 +52,7 @@ def read_attributes(folder: Path, name: str, rows: range) -> dict[str, Array]:
 
 
 def _names(path: Path) -> list[str]:
-    text = _text(path).strip()
+    text = read_text(path).strip()
     flags = re.findall(r"[^\s,;]+", text)
     if set(flags) <= {"0", "1"}:
         names = _FLAG_NAMES.get(len(flags)) or [f"attribute {i + 1}" for i in range(len(flags))]
@@ -61,8 +62,3 @@ def _names(path: Path) -> list[str]:
 
 def _plain(name: str) -> str:
     return " ".join(name.lower().replace("_", " ").replace('"', " ").split())
-
-
-def _text(path: Path) -> str:
-    data = path.read_bytes()
-    return data.decode(json.detect_encoding(data), errors="replace")

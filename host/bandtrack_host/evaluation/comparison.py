@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import stdtrit
 
-from bandtrack.results.pairing import some
+from bandtrack.errors import some
 from bandtrack.scoring import Score, mean_score, score
 from bandtrack_host.evaluation.dataset import Video
 from bandtrack_host.evaluation.experiment import Results

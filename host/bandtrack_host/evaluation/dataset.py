@@ -1,30 +1,20 @@
 """A data set: what each of its videos is, found once and without holding any frames."""
 
 import hashlib
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
 
 from bandtrack.arrays import Array, Floats
-from bandtrack.box import Box
-from bandtrack.errors import BandtrackError, InputError
-from bandtrack.results.pairing import some
+from bandtrack.errors import BandtrackError, InputError, some
+from bandtrack.results.matching import Span
 from bandtrack.scoring import default_protocol
 from bandtrack.sequences import Sequence, open_sequence
-from bandtrack.sequences.boxfile import read_boxes
-from bandtrack.sequences.truth import frame_range
+from bandtrack.sequences.discovery import Entry, find_entries
+from bandtrack.sequences.truth import frame_range, read_truth
 from bandtrack_host.evaluation.attributes import read_attributes
-from bandtrack_host.evaluation.discovery import Entry, find_entries
 
-# OTB's truth covers only these frames of these videos, and no file says so.
-_OTB_SPANS = {
-    "david": (300, 770),
-    "diving": (1, 215),
-    "football1": (1, 74),
-    "freeman3": (1, 460),
-    "freeman4": (1, 283),
-}
 _ANY_LENGTH = 10**12
 
 
@@ -45,44 +35,27 @@ class Reading:
 
     def open(self, entry: Entry) -> Sequence:
         assert entry.path is not None
-        path, covered = entry.path, _otb_span(entry)
         hints = {"sensor": self.sensor, "axes": self.axes, "variable": self.variable}
-        whole = open_sequence(path, truth=entry.truth, frames=covered, **hints)
+        whole = open_sequence(entry.path, truth=entry.truth, frames=entry.covered, **hints)
         span = self.span(len(whole))
-        if len(span) == len(whole):
-            return whole
-        indices = whole.indices[span.start : span.stop]
-        part = open_sequence(path, truth=False, frames=(indices.start + 1, indices.stop), **hints)
-        truth = None if whole.truth is None else whole.truth[span.start : span.stop]
-        first = whole.first_box if span.start == 0 else None
-        if truth is not None and not np.isnan(truth[0]).any():
-            first = Box(*truth[0].tolist())
-        return replace(
-            part, truth=truth, truth_file=whole.truth_file, first_box=first, notes=whole.notes
-        )
-
-
-def _otb_span(entry: Entry) -> tuple[int, int] | None:
-    span = _OTB_SPANS.get(entry.path.name.lower()) if entry.path else None
-    if span is None or entry.path is None or entry.truth is None:
-        return None
-    if len(read_boxes(entry.truth)) != span[1] - span[0] + 1:
-        return None
-    return span if len(list(entry.path.glob("img/*"))) >= span[1] else None
+        return whole[span.start : span.stop]
 
 
 @dataclass(frozen=True, eq=False)
 class Video:
     entry: Entry
-    frames: int
+    span: Span
     bands: int | None  # None without frames
     truth: Floats | None  # None if only the first box is known
-    truth_rows: int  # in the file, which may cover more than the frames here
     attributes: dict[str, Array] = field(default_factory=dict)
 
     @property
     def name(self) -> str:
         return self.entry.name
+
+    @property
+    def frames(self) -> int:
+        return len(self.span.frames)
 
     @property
     def spectral(self) -> bool:
@@ -145,9 +118,9 @@ def fingerprint(sequence: Sequence) -> str:
 def _describe(entry: Entry, reading: Reading, notes: list[str]) -> Video:
     if entry.path is None:
         assert entry.truth is not None
-        boxes = read_boxes(entry.truth)
-        span = reading.span(len(boxes))
-        return Video(entry, len(span), None, _seen(boxes[span.start : span.stop]), len(boxes))
+        boxes = read_truth(entry.truth).boxes()
+        frames = reading.span(len(boxes))
+        return Video(entry, Span(frames, np.array(frames), len(boxes)), None, _seen(boxes[frames]))
     sequence = reading.open(entry)
     if sequence.truth_file is None or sequence.first_box is None:
         raise InputError(f"there is no box for frame {sequence.indices[0] + 1} to start from")
@@ -157,8 +130,7 @@ def _describe(entry: Entry, reading: Reading, notes: list[str]) -> Video:
     except (InputError, OSError) as error:
         notes.append(f"{entry.name}: its attributes are left out: {error}")
         attributes = {}
-    rows = len(read_boxes(sequence.truth_file))
-    return Video(entry, len(sequence), sequence.shape[2], sequence.truth, rows, attributes)
+    return Video(entry, Span.of(sequence), sequence.shape[2], sequence.truth, attributes)
 
 
 def _seen(truth: Floats) -> Floats:

@@ -6,8 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from bandtrack.arrays import Floats
-from bandtrack.errors import InputError
-from bandtrack.results.pairing import some
+from bandtrack.errors import InputError, some
 from bandtrack.results.records import (
     check_result_path,
     load_record,

@@ -7,6 +7,7 @@ from typing import Any
 
 from bandtrack.errors import BandtrackError, InputError
 from bandtrack.sequences import Sequence
+from bandtrack.sequences.truth import truth_digest
 from bandtrack_host.evaluation.contender import Contender
 from bandtrack_host.evaluation.dataset import Reading, Video, fingerprint
 from bandtrack_host.running.run import Run, run_tracker
@@ -57,6 +58,7 @@ class Job:
                 "sensor": sequence.sensor and str(sequence.sensor),
                 "first_frame": sequence.indices[0] + 1,
                 "frames": len(sequence),
+                "truth": truth_digest(sequence.truth_file),
                 "data": data,
                 "bands": list(run.bands),
                 "fps": run.fps,

@@ -1,33 +1,34 @@
-"""Finding the truth that belongs to each result file."""
+"""Results and their truth, from the two paths that `bandtrack score` is given."""
 
-import re
-from collections.abc import Iterable
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from bandtrack.arrays import Floats
-from bandtrack.errors import InputError
-from bandtrack.results.records import load_record, partial_path
+from bandtrack.errors import InputError, some
+from bandtrack.results.matching import Result, Span, match_results, only_result, results_in
+from bandtrack.results.records import partial_path
 from bandtrack.sequences import open_sequence
-from bandtrack.sequences.boxfile import read_boxes, record_path
-from bandtrack.sequences.folders import visible
+from bandtrack.sequences.boxfile import TRUTH_NAME, Track, read_tracks, record_path
+from bandtrack.sequences.discovery import (
+    NAMED_TRUTH,
+    Entry,
+    find_entries,
+    loose_entry,
+    loose_truths,
+)
+from bandtrack.sequences.formats import FRAME_SUFFIXES, VIDEO_SUFFIXES
 from bandtrack.sequences.layout import find_layout
-from bandtrack.sequences.truth import frame_range
-
-_BOX_SUFFIXES = (".txt", ".csv", ".tsv")
-_TRUTH_ENDING = re.compile(r"[-_](gt|groundtruth(_rect)?)$")
-# OTB's results name the second target of Jogging as Jogging-2 or Jogging.2.
-_TARGET = re.compile(r"(.+)[-._](\d)")
+from bandtrack.sequences.truth import frame_range, read_truth, take_rows, truth_rows
 
 
-@dataclass(frozen=True)
-class Pair:
+class Pair(NamedTuple):
     """A result's boxes and the same number of truth rows."""
 
-    name: str
-    result: Path
+    result: Result
     boxes: Floats
     truth: Floats
 
@@ -35,48 +36,133 @@ class Pair:
 def pair_results(
     results: Path, truth: Path, frames: str | None = None
 ) -> tuple[list[Pair], list[str]]:
-    """Pair a file or folder of results with a box file, a sequence, or a folder of either.
+    """Pair a file or folder of results with a box file, a sequence, or a data set.
 
     Also returns notes on what was left out.
     """
     for path in (results, truth):
         if not path.exists():
             raise InputError(f"{path} does not exist{_unfinished(path)}")
-    known = _truths_by_name(truth) if truth.is_dir() else {}
-    if not results.is_dir():
-        own = _look_up(results.stem, known) if truth.is_dir() and not _has_truth(truth) else truth
-        if own is None:
-            raise InputError(f"{truth} holds no truth for {results.stem}")
-        return [_pair(results, own, frames)], _stale([results])
-
-    files = [path for path in visible(results) if _is_box_file(path)]
-    if not files:
-        raise InputError(f"{results} holds no result files")
-    if not truth.is_dir() or _has_truth(truth):
-        known = {_key(find_layout(truth).name): truth}
+    results = _tracker_folder(results)
+    given, (entries, tracks) = results_in(results), _truths(truth)
     # Where results and truth share a folder, a file must not be taken for its own truth.
-    found = {
-        path: own
-        for path in files
-        if (own := _look_up(path.stem, known)) is not None and not own.samefile(path)
-    }
+    own = {entry.truth.resolve() for entry in entries.values() if entry.truth and results.is_dir()}
+    given = [result for result in given if result.path.resolve() not in own]
+    if not given:
+        raise InputError(f"{results} holds no result files")
+    single = not results.is_dir() and len(given) == 1
+    found = match_results(given, list(entries))
+    if single and len(entries) == 1 and (truth.is_file() or _is_one_sequence(truth)):
+        found = dict.fromkeys(entries, given)
     if not found:
-        raise InputError(f"no result in {results}, such as {files[0].name}, has a truth in {truth}")
-    if len({path.stem.lower() for path in found}) < len(found):
-        raise InputError(f"{results} holds two results for one sequence: remove one")
-    notes = _stale(list(found))
-    if extra := [path.name for path in files if path not in found]:
-        notes.append(f"{len(extra)} file(s) have no truth and are left out: {some(extra)}")
-    used = {*found.values(), *(path.parent for path in found.values())}
-    if missing := [name for name, path in known.items() if path not in used]:
+        raise InputError(f"no result in {results}, such as {given[0].name}, has a truth in {truth}")
+    pairs, unscored = [], []
+    for name, matches in found.items():
+        result, entry = only_result(matches, entries[name]), entries[name]
+        if entry.truth is None:
+            raise InputError(f"cannot read {entry.path}")
+        track = tracks.get(name) or read_truth(entry.truth)
+        if len(track.rows) == 1 < len(result.track.boxes()):
+            unscored.append(name)
+        else:
+            pairs.append(_pair(result, entry, track, frames))
+    first_only = f"the truth holds only the first box, so nothing is scored, for {some(unscored)}"
+    if not pairs:
+        raise InputError(first_only)
+    notes = _stale([pair.result for pair in pairs]) + [first_only] * bool(unscored)
+    used = {id(matches[0]) for matches in found.values()}
+    if extra := [one.name if one.part else one.path.name for one in given if id(one) not in used]:
+        notes.append(f"{len(extra)} result(s) have no truth and are left out: {some(extra)}")
+    if not single and (missing := [name for name in entries if name not in found]):
         notes.append(f"{len(missing)} sequence(s) have no result and are left out: {some(missing)}")
-    return [_pair(path, own, frames) for path, own in found.items()], notes
+    return pairs, notes
 
 
-def some(names: Iterable[str], limit: int = 6) -> str:
-    """The first few names, for a message."""
-    listed = list(names)
-    return ", ".join(listed[:limit]) + ", ..." * (len(listed) > limit)
+def _truths(path: Path) -> tuple[dict[str, Entry], dict[str, Track]]:
+    """The sequences at `path` by name, and their tracks if one file holds them all."""
+    if path.is_dir() or path.suffix.lower() in FRAME_SUFFIXES + VIDEO_SUFFIXES:
+        entries = find_entries(path)[0]
+        if path.is_dir() and not _is_one_sequence(path):
+            loose = (one for one in loose_truths(path) if NAMED_TRUTH.search(one.stem))
+            entries = [*map(loose_entry, loose), *entries]
+        return {entry.name: entry for entry in entries}, {}
+    tracks = read_tracks(path)
+    if len(tracks) > 1:
+        return {name: Entry(name, None, path) for name in tracks}, tracks
+    # A file whose name and place tell of no sequence may be the truth of any.
+    entry = loose_entry(path) if NAMED_TRUTH.search(path.stem) else Entry("", None, path)
+    if TRUTH_NAME.fullmatch(path.name) and not entry.name:
+        with suppress(InputError):
+            if (layout := find_layout(path.parent)).has_frames:
+                entry = replace(entry, name=layout.name, path=path.absolute().parent)
+    return {entry.name or path.stem: entry}, {}
+
+
+def _is_one_sequence(folder: Path) -> bool:
+    with suppress(InputError):
+        layout = find_layout(folder)
+        return layout.has_frames or any(not NAMED_TRUTH.search(one.stem) for one in layout.truths)
+    return False
+
+
+def _pair(result: Result, entry: Entry, track: Track, frames: str | None) -> Pair:
+    assert entry.truth is not None
+    tracked = result.frames
+    wanted = frames or (tracked and (tracked.start + 1, tracked.stop)) or None
+    count = len(result.track.boxes(len(track.boxes())))
+    rows = track.boxes(count)
+    whole = wanted in (None, (1, count)) and len(rows) == count and not track.skipped
+    if not whole and entry.path and entry.path.is_dir() and find_layout(entry.path).has_frames:
+        span, truth = _by_frames(result, entry, wanted)
+    else:
+        span = _by_rows(track, entry.truth, count, wanted)
+        truth = take_rows(rows if len(rows) > span.rows.max() else track.rows, span.rows)
+    if np.isnan(truth).all():
+        raise InputError(f"{entry.truth} marks the target absent in every frame")
+    return Pair(result, result.boxes(span), truth)
+
+
+def _by_frames(
+    result: Result, entry: Entry, wanted: str | tuple[int, int] | None
+) -> tuple[Span, Floats]:
+    """The frames that are present decide which rows count, as they did in tracking."""
+    assert entry.path is not None
+    told = {**(result.record.settings if result.record else {}), **result.run}
+    hints = {name: told.get(name) for name in ("axes", "variable")}
+    sensor = told.get("sensor") or "none"
+    sequence = open_sequence(
+        entry.path, truth=entry.truth, frames=entry.covered or wanted, sensor=sensor, **hints
+    )
+    if entry.covered and wanted:
+        chosen, start = frame_range(wanted, entry.covered[1]), sequence.indices.start
+        sequence = sequence[max(chosen.start - start, 0) : max(chosen.stop - start, 1)]
+    assert sequence.truth is not None
+    return Span.of(sequence), sequence.truth
+
+
+def _by_rows(track: Track, path: Path, count: int, wanted: str | tuple[int, int] | None) -> Span:
+    """Without frames, row i is frame i, unless the truth has just the rows that were tracked."""
+    length, skipped = len(track.boxes(count)), track.skipped
+    if isinstance(wanted, tuple) and wanted[1] > skipped + length:
+        if length != count or track.first is not None:
+            raise InputError(f"{path} ends before frame {wanted[1]}, the last that was tracked")
+        return Span(range(wanted[0] - 1, wanted[1]), np.arange(length), length)
+    frames = frame_range(wanted or (skipped + 1, skipped + length), skipped + length)
+    rows = truth_rows(track, path, skipped + length, None, frames)[0]
+    return Span(frames, rows, length, skipped)
+
+
+def _tracker_folder(results: Path) -> Path:
+    """`eval` keeps a folder of results for each tracker, under its report."""
+    inner = results / "results" if (results / "report.html").exists() else results
+    folders = sorted({record.parent for record in inner.glob("*/*.txt.json")})
+    if not folders or results_in(inner):
+        return results
+    if len(folders) > 1:
+        raise InputError(
+            f"{results} holds several trackers' results: give one, such as {folders[0]}"
+        )
+    return folders[0]
 
 
 def _unfinished(result: Path) -> str:
@@ -84,70 +170,8 @@ def _unfinished(result: Path) -> str:
     return f", and {partial.name} is from a run that did not finish" if partial.exists() else ""
 
 
-def _stale(results: list[Path]) -> list[str]:
-    notes = [
-        f"{path.name} is an older result{text}" for path in results if (text := _unfinished(path))
-    ]
-    edited = [path for path in results if record_path(path).exists() and not load_record(path)]
+def _stale(results: list[Result]) -> list[str]:
+    unfinished = {one.path.name: _unfinished(one.path) for one in results}
+    notes = [f"{name} is an older result{text}" for name, text in unfinished.items() if text]
+    edited = [one.path for one in results if record_path(one.path).exists() and not one.record]
     return notes + [f"{path.name} has changed since its settings were recorded" for path in edited]
-
-
-def _is_box_file(path: Path) -> bool:
-    return path.suffix.lower() in _BOX_SUFFIXES and path.is_file()
-
-
-def _key(name: str) -> str:
-    return _TRUTH_ENDING.sub("", name.lower())
-
-
-def _has_truth(folder: Path) -> bool:
-    """Whether this is one sequence, rather than a folder of sequences or of ball_gt.txt files."""
-    try:
-        truths = find_layout(folder).truths
-    except InputError:
-        return False
-    return any(not _TRUTH_ENDING.search(path.stem.lower()) for path in truths)
-
-
-def _truths_by_name(folder: Path) -> dict[str, Path]:
-    inside = visible(folder)
-    # Later entries win: ball_gt.txt over ball.txt, which may be a result.
-    files = sorted(filter(_is_box_file, inside), key=lambda path: len(path.name))
-    sequences = {path.name.lower(): path for path in inside if path.is_dir() and _has_truth(path)}
-    return {_key(path.stem): path for path in files} | sequences
-
-
-def _look_up(name: str, known: dict[str, Path]) -> Path | None:
-    if name.lower() in known:
-        return known[name.lower()]
-    target = _TARGET.fullmatch(name.lower())
-    if target and target[1] in known:
-        numbered = known[target[1]] / f"groundtruth_rect.{target[2]}.txt"
-        return numbered if numbered.is_file() else None
-    return None
-
-
-def _pair(result: Path, truth: Path, frames: str | None) -> Pair:
-    boxes, source = read_boxes(result), truth
-    if truth.is_dir():
-        files = find_layout(truth).truths
-        if len(files) != 1:
-            raise InputError(f"{truth} has several truths: give one, such as {files[0]}")
-        source = files[0]
-    rows = read_boxes(source)
-    if truth.is_dir() and len(rows) != len(boxes):
-        # The frames that are present decide which rows count, as they did in tracking.
-        present = open_sequence(truth, frames=frames).truth
-        rows = rows if present is None else present
-    elif frames is not None:
-        chosen = frame_range(frames, len(rows))
-        boxes = boxes[chosen] if len(boxes) == len(rows) else boxes
-        rows = rows[chosen]
-    if len(rows) != len(boxes):
-        raise InputError(
-            f"{result} has {len(boxes)} rows, but its truth {source} has {len(rows)}: "
-            "give --frames A:B if only those frames were tracked"
-        )
-    if np.isnan(rows).all():
-        raise InputError(f"{source} marks the target absent in every frame")
-    return Pair(result.stem, result, boxes, rows)

@@ -11,13 +11,12 @@ from bandtrack.errors import InputError
 from bandtrack.frame import Frame
 from bandtrack.sensor import Sensor
 from bandtrack.sequences.axes import parse_axes
-from bandtrack.sequences.boxfile import read_boxes
 from bandtrack.sequences.folders import open_folder
 from bandtrack.sequences.formats import open_file
 from bandtrack.sequences.layout import Layout, find_layout, implied_sensor
 from bandtrack.sequences.sequence import Sequence
 from bandtrack.sequences.source import Hints, reading
-from bandtrack.sequences.truth import align_truth, frame_range
+from bandtrack.sequences.truth import absence_files, frame_range, read_truth, take_rows, truth_rows
 
 __all__ = ["Sequence", "open_sequence"]
 
@@ -48,15 +47,16 @@ def open_sequence(
     bands = Frame.of(first, mosaic).bands
 
     truth_file = _truth_file(layout, truth)
-    boxes, start, notes = None, None, source.notes
+    boxes, rows, start, notes = None, None, None, source.notes
+    truths = (*layout.truths, *filter(None, [truth_file]))
     if truth_file is not None:
-        boxes = read_boxes(truth_file)
-        if len(boxes) == 1 and source.length > 1:
+        track = read_truth(truth_file, layout.name)
+        if len(track.boxes()) == 1 and source.length > 1 and not track.skipped:
             notes += (f"{truth_file.name} holds only the first box, so nothing can be scored",)
-            start = boxes[0] if chosen[0] == 0 or truth else None
-            boxes = None
+            start = track.rows[0] if chosen[0] == 0 or truth else None
         else:
-            boxes, said = align_truth(boxes, truth_file, source.length, source.numbers, chosen)
+            rows, said = truth_rows(track, truth_file, source.length, source.numbers, chosen)
+            boxes = take_rows(track.boxes(source.length), rows)
             start, notes = boxes[0], notes + said
             if absent := int(np.isnan(boxes[:, 0]).sum()):
                 notes += (f"the target is absent in {absent} of {len(boxes)} frames",)
@@ -69,9 +69,11 @@ def open_sequence(
         first_box=None if start is None or np.isnan(start).any() else Box(*start.tolist()),
         wavelengths=source.wavelengths if len(source.wavelengths or ()) == bands else None,
         notes=notes,
-        files=(*source.files, *layout.truths, *filter(None, [truth_file])),
+        files=(*source.files, *truths, *(flags for one in truths for flags in absence_files(one))),
+        truth_rows=rows,
         indices=chosen,
         _source=source,
+        _first_index=chosen[0],
         _first=first,
     )
 

@@ -3,38 +3,60 @@
 import csv
 import json
 import re
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import pairwise
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
-from bandtrack.arrays import Floats
-from bandtrack.errors import InputError
+from bandtrack.arrays import Array, Floats
+from bandtrack.errors import InputError, some
+from bandtrack.sequences.columns import ABSENT, VATIC, Columns, Row, is_number, mask_box
 
 # Over a million rows, which is eleven hours of video.
 MAX_BYTES = 64 * 2**20
-# A HOT truth file has a row of garbage near -1.5e9. It marks no place in any frame.
-MAX_COORDINATE = 1e6
 PARTIAL_MARK = "# partial result"
-TRUTH_NAME = re.compile(r"(ground_?truth.*|init_rect|(.*[-_])?gt)\.(txt|csv|tsv)", re.I)
+BOX_SUFFIXES = (".txt", ".csv", ".tsv")
+TRUTH_NAME = re.compile(
+    r"(ground_?truth.*|init_rect|(.*[-_])?gt)\.(txt|csv|tsv)|ir_label\.json", re.I
+)
 
-_NUMBER = re.compile(r"[-+]?((\d+([.,]\d*)?|\.\d+)(e[-+]?\d+)?|nan|inf)", re.I)
 _REMARK = re.compile(r"\s*(%|#(?!N/A))")
 # What may stand before the column names, as in "# format: x y w h".
 _LABEL = re.compile(r"^.*:|^\s*[#%]+")
-_MISSING = {"na", "n/a", "#n/a", "null", "none"}
 _MAYBE_THOUSANDS = re.compile(r"-?[1-9]\d?,\d{3}")
 # Brackets come from pasted lists, and the minus sign from word processors.
 _PLAIN = str.maketrans("[]()\N{MINUS SIGN}\N{NO-BREAK SPACE}", "    - ")
-_LEFT, _TOP = "x|x0|x1|xmin|left|bbleft|xtl", "y|y0|y1|ymin|top|bbtop|ytl"
-_SIZE = ("w|width|bbwidth", "h|height|bbheight")
-# Column names that a header may use, for each way of stating a box.
-_FORMS = {
-    "size": (_LEFT, _TOP, *_SIZE),
-    "corners": (_LEFT, _TOP, "x2|xmax|right|xbr", "y2|ymax|bottom|ybr"),
-    "corners from 0": ("x0", "y0", "x1", "y1"),
-    "centre": ("cx|xc|xcent(er|re)|cent(er|re)x", "cy|yc|ycent(er|re)|cent(er|re)y", *_SIZE),
-}
-_FRAME_COLUMN = "frame(id|no|number|index)?"
+_EMPTY_CELLS = re.compile(r'[ "]*([,;|\t][ "]*){3,}')
+_VATIC_ROW = re.compile(r'\s*(-?\d+\s+){9}".*"\s*')
+_MASK = re.compile(r"m-?\d")
+# 12, 12.0, 0012.jpg, and the HOT challenge's vis-ball_12.
+_NUMBERED = re.compile(r"(|.*?[^0-9])([0-9]{1,9})(?:[.,]0*|\.[a-z]\w*)?", re.I)
+
+
+class Track(NamedTuple):
+    """One target's rows. `first` is the number of its first frame, if a column gives it."""
+
+    rows: Floats
+    # Which rows are only empty cells.
+    empty: Array
+    first: int | None = None
+
+    @property
+    def skipped(self) -> int:
+        """How many frames come before the first row."""
+        return max((self.first or 1) - 1, 0)
+
+    def boxes(self, count: int = 0) -> Floats:
+        """Empty cells are frames without the target, unless only `count` rows are wanted and the
+        others make that number: spreadsheets also save their spacing and padding that way.
+        """
+        filled = np.flatnonzero(~self.empty)
+        return (
+            self.rows[filled] if len(filled) == count else self.rows[: max(filled[-1] + 1, count)]
+        )
 
 
 def record_path(result: Path) -> Path:
@@ -42,17 +64,34 @@ def record_path(result: Path) -> Path:
     return result.with_name(f"{result.name}.json")
 
 
-def read_boxes(path: Path | str) -> Floats:
-    """Read N x 4 boxes. A frame without the target keeps its place, as a row of NaN."""
-    path = Path(path)
+def read_text(path: Path) -> str:
+    """A text file in UTF-8 or UTF-16. Other encodings keep their ASCII."""
     try:
         with path.open("rb") as file:
             data = file.read(MAX_BYTES + 1)
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from error
     if len(data) > MAX_BYTES:
-        raise InputError(f"{path} is past the limit for a box file, {MAX_BYTES >> 20} MB")
-    return parse_boxes(data.decode(json.detect_encoding(data), errors="replace"), str(path))
+        raise InputError(f"{path} is past the limit for a text file, {MAX_BYTES >> 20} MB")
+    return data.decode(json.detect_encoding(data), errors="replace")
+
+
+def read_boxes(path: Path | str) -> Floats:
+    """Read N x 4 boxes. A frame without the target keeps its place, as a row of NaN."""
+    return parse_boxes(read_text(Path(path)), str(path))
+
+
+def read_tracks(path: Path) -> dict[str, Track]:
+    """The tracks in a file, by the name in its ID column, or else as the one track ""."""
+    return _parse(read_text(path), str(path))
+
+
+def only_track(tracks: dict[str, Track], source: Path | str) -> Track:
+    if len(tracks) > 1:
+        raise InputError(
+            f"{source} holds {len(tracks)} sequences or targets ({some(tracks)}): keep one's rows"
+        )
+    return next(iter(tracks.values()))
 
 
 def format_boxes(boxes: Floats) -> str:
@@ -60,35 +99,102 @@ def format_boxes(boxes: Floats) -> str:
 
 
 def parse_boxes(text: str, source: str = "the text") -> Floats:
-    """Parse rows of x, y, w, h, or of 8-number polygons, which become their enclosing box."""
+    return only_track(_parse(text, source), source).boxes()
+
+
+def _parse(text: str, source: str) -> dict[str, Track]:
     if text.startswith(PARTIAL_MARK):
         raise InputError(f"{source} is from a run that did not finish: run it again")
-    boxes: list[list[float]] = []
+    rows = list((_json_rows if text.lstrip().startswith("{") else _text_rows)(text, source))
+    filled = [row for row in rows if row.box is not None]
+    if not filled:
+        raise InputError(f"{source} holds no boxes: each row should be x,y,w,h")
+    owners = {row.owner for row in filled}
+    # An ID that differs in every row numbers the frames.
+    counts = len(owners) == len(filled) > 1 and all(map(_NUMBERED.fullmatch, owners))
+    numbered = any(row.frame for row in filled)
+    groups = defaultdict(list)
+    for row in filled if numbered or len(owners) > 1 else rows:
+        if counts and not numbered and (parts := _NUMBERED.fullmatch(row.owner)):
+            row = row._replace(owner=parts[1].rstrip("-_ /"), frame=parts[2])
+        groups[row.owner if len(owners) > 1 else ""].append(row)
+    return {owner: _track(group, source) for owner, group in groups.items()}
+
+
+def _track(rows: list[Row], source: str) -> Track:
+    first = None
+    if any(row.frame for row in rows):
+        rows = sorted(rows, key=_frame_number)
+        first = _frame_number(rows[0])
+        for before, row in pairwise(rows):
+            if _frame_number(row) != _frame_number(before) + 1:
+                raise InputError(
+                    f"{row.place}: frame {row.frame} follows frame {before.frame}; "
+                    "give one row a frame, with NaN where the target is absent"
+                )
+    boxes = np.array([row.box or ABSENT for row in rows], float)
+    absent = np.isnan(boxes).any(axis=1) | (boxes[:, 2:] <= 0).any(axis=1)
+    if in_fractions(boxes[~absent]):
+        raise InputError(f"{source}: its boxes are under a pixel; give pixels, not fractions")
+    boxes[absent] = np.nan
+    return Track(boxes, np.array([row.box is None for row in rows]), first)
+
+
+def in_fractions(boxes: Floats) -> bool:
+    """Whether these N x 4 boxes are shares of the frame, which may overhang it a little."""
+    return bool((abs(boxes) < 2).all() and (boxes[:, 2:] < 1).any())
+
+
+def _frame_number(row: Row) -> int:
+    if (parts := _NUMBERED.fullmatch(row.frame)) is None:
+        raise InputError(f"{row.place}: {row.frame[:40]!r} is not a frame number")
+    return int(parts[2])
+
+
+def _json_rows(text: str, source: str) -> Iterator[Row]:
+    """Anti-UAV's truth has `gt_rect` and `exist`, and its results have `res`."""
+    try:
+        fields = json.loads(text)
+        boxes = fields["gt_rect" if "gt_rect" in fields else "res"]
+        present = zip(boxes, fields.get("exist", boxes), strict=True)
+        cells = [[str(value) for value in box] if box and seen else ["0"] for box, seen in present]
+    except (ValueError, KeyError, TypeError, RecursionError) as error:
+        raise InputError(f"{source} is not JSON with a gt_rect and exist for each frame") from error
+    columns = Columns([])
+    return (columns.row(row, f"{source}, box {number}") for number, row in enumerate(cells, 1))
+
+
+def _text_rows(text: str, source: str) -> list[Row]:
+    rows: list[Row] = []
     commas: list[tuple[str, str]] = []
-    reader = _Columns([])
+    columns, begun = Columns([]), False
     for number, line in enumerate(text.splitlines(), 1):
         place = f"{source}, line {number}"
         cells = _cells(line, place)
         if not cells:
+            rows += [Row(place, None)] * bool(_EMPTY_CELLS.fullmatch(line))
             continue
-        if (not boxes or _REMARK.match(line)) and _is_heading(cells):
-            if not boxes:
-                names = _cells(_LABEL.sub("", line), place)
-                columns = _Columns(names)
-                reader = columns if columns.named or not reader.named else reader
+        if not begun and not columns.named and _VATIC_ROW.fullmatch(line):
+            columns = Columns(VATIC)
+        if _MASK.match(cells[0]) and not columns.named:
+            rows.append(Row(place, mask_box([cells[0][1:], *cells[1:]], place)))
+        elif (not begun or _REMARK.match(line)) and _is_heading(cells, line, columns):
+            if not begun:
+                header = Columns(_cells(_LABEL.sub("", line), place))
+                columns, rows = header if header.named or not columns.named else columns, []
             continue
-        commas += [(place, cell) for cell in cells if "," in cell]
-        boxes.append(reader.box(cells, place))
-    if not boxes:
-        raise InputError(f"{source} holds no boxes: each row should be x,y,w,h")
+        else:
+            commas += [(place, cell) for cell in cells if "," in cell]
+            rows.append(
+                columns.row(cells[: len(VATIC)] if _VATIC_ROW.match(line) else cells, place)
+            )
+        begun = True
     if commas and all(_MAYBE_THOUSANDS.fullmatch(cell) for _, cell in commas):
         raise InputError(
             f"{commas[0][0]}: the comma in {commas[0][1]} may mark decimals or thousands; "
             "save the numbers with a decimal point and no grouping"
         )
-    result = np.array(boxes)
-    result[np.isnan(result).any(axis=1) | (result[:, 2:] <= 0).any(axis=1)] = np.nan
-    return result
+    return rows
 
 
 def _cells(line: str, place: str) -> list[str]:
@@ -101,7 +207,7 @@ def _cells(line: str, place: str) -> list[str]:
     except csv.Error as error:
         raise InputError(f"{place}: this is not a row of a text table") from error
     cells = [cell.strip(" \t\"',") for cell in cells]
-    if separator == "\t" and all(_is_number(word) for word in line.split()):
+    if separator == "\t" and all(map(is_number, line.split())):
         # Columns lined up by hand mix runs of tabs and spaces.
         return line.split()
     while cells and not cells[-1]:
@@ -109,91 +215,16 @@ def _cells(line: str, place: str) -> list[str]:
     return cells
 
 
-def _is_number(cell: str) -> bool:
-    return _NUMBER.fullmatch(cell) is not None or cell.lower() in _MISSING
-
-
-def _is_heading(cells: list[str]) -> bool:
+def _is_heading(cells: list[str], line: str, columns: Columns) -> bool:
     """Tell a title or header from a first box with a slip in it, which must not be skipped."""
     if [cell for cell in cells if cell] == ["0", "1", "2", "3"]:
         return True  # What pandas calls columns that have no names.
-    if all(map(_is_number, cells)):
+    if all(map(is_number, cells)):
         return False
+    if columns.named and not _REMARK.match(line):
+        under = [cells[index] for index in columns.named if index < len(cells) and cells[index]]
+        if any(map(is_number, under)) or (not under and line.rstrip()[-1] in ",;"):
+            return False
     words = " ".join(cells).split()
-    numbers = sum(re.match(r"[-+.]?\d", word) is not None or _is_number(word) for word in words)
+    numbers = sum(re.match(r"[-+.]?\d", word) is not None or is_number(word) for word in words)
     return numbers < 3 or 2 * numbers <= len(words)
-
-
-def _value(cell: str, place: str) -> float:
-    if not _is_number(cell):
-        if len(cell.split()) > 1 and all(_is_number(word) for word in cell.split()):
-            raise InputError(f"{place}: spaces and another separator are mixed; use only one")
-        raise InputError(f"{place}: {cell[:40]!r} is not a number")
-    value = np.nan if cell.lower() in _MISSING else float(cell.replace(",", "."))
-    return value if abs(value) <= MAX_COORDINATE else np.nan
-
-
-class _Columns:
-    """Turns rows into boxes, by the header's names where it has known ones."""
-
-    def __init__(self, header: list[str]) -> None:
-        self._names = [re.sub(r"^b?box|[\W_]|px$|pixels$", "", name.lower()) for name in header]
-        self._form, self.named = "size", list[int]()
-        self._frame_column = self._find(_FRAME_COLUMN)
-        self._frame: float | None = None
-        polygon = self._find("x3") is not None
-        for form, patterns in _FORMS.items():
-            found = [index for pattern in patterns if (index := self._find(pattern)) is not None]
-            if len(found) == 4 and not polygon:
-                self._form, self.named = form, found
-                break
-        known = "|".join([_FRAME_COLUMN, *(name for form in _FORMS.values() for name in form)])
-        self._misleading = len(header) == 4 and any(
-            re.fullmatch(known, name) and not re.fullmatch(usual, name)
-            for name, usual in zip(self._names, _FORMS["size"], strict=True)
-        )
-
-    def _find(self, pattern: str) -> int | None:
-        return next((i for i, name in enumerate(self._names) if re.fullmatch(pattern, name)), None)
-
-    def box(self, cells: list[str], place: str) -> list[float]:
-        if self.named and (len(cells) != 8 or len(self._names) != 4):
-            return self._named_box(cells, place)
-        while not cells[0]:
-            cells = cells[1:]
-        values = [_value(cell, place) for cell in cells]
-        if len(values) == 8:
-            xs, ys = np.array(values[::2]), np.array(values[1::2])
-            return [xs.min(), ys.min(), np.ptp(xs), np.ptp(ys)]
-        if len(values) == 1 and np.isnan(values[0]):
-            return values * 4
-        if len(values) != 4:
-            raise InputError(
-                f"{place}: {len(values)} numbers, where a box has 4 and a polygon 8; "
-                "with other columns, add a header that names x, y, w and h"
-            )
-        if self._misleading:
-            raise InputError(f"{place}: the header names neither x, y, w, h nor x1, y1, x2, y2")
-        return values
-
-    def _named_box(self, cells: list[str], place: str) -> list[float]:
-        column = self._frame_column
-        if column is not None and column < len(cells) and _is_number(cells[column]):
-            self._count_frame(cells[column], place)
-            if not any(cells[index] for index in self.named if index < len(cells)):
-                return [np.nan] * 4
-        if not max(self.named) < len(cells) <= len(self._names):
-            raise InputError(f"{place}: {len(cells)} values under {len(self._names)} headings")
-        x, y, w, h = (_value(cells[index], place) for index in self.named)
-        if self._form == "centre":
-            return [x - w / 2, y - h / 2, w, h]
-        return [x, y, w, h] if self._form == "size" else [x, y, w - x, h - y]
-
-    def _count_frame(self, cell: str, place: str) -> None:
-        frame = _value(cell, place)
-        if self._frame is not None and frame != self._frame + 1:
-            raise InputError(
-                f"{place}: frame {frame:g} follows frame {self._frame:g}; give one row a frame, "
-                "in order, with NaN where the target is absent"
-            )
-        self._frame = frame

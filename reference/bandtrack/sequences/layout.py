@@ -16,7 +16,9 @@ _FRAME_FOLDERS = (
     *("hsi", "img", "imgs", "images", "color", "frames", "ir"),
     *("hsi-falsecolor", "rgb"),
 )
-_CAMERA_FOLDER = re.compile(r"hsi[-_](vis|nir|rednir)")
+# NfS keeps ball/30/ball.txt beside the frames in ball/30/ball.
+_NFS_RATES = ("30", "240")
+CAMERA_FOLDER = re.compile(r"hsi[-_](vis|nir|rednir)", re.I)
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,10 @@ class Layout:
     name: str
     frames: Path
     truths: tuple[Path, ...]
+
+    @property
+    def has_frames(self) -> bool:
+        return self.frames.is_file() or bool(frame_files(self.frames))
 
 
 def find_layout(path: Path) -> Layout:
@@ -41,6 +47,8 @@ def find_layout(path: Path) -> Layout:
         return Layout(_absolute(path).name, frames, _named_truths(frames) or _truths(frames.parent))
     full = _absolute(frames)
     kind = full.name.lower()
+    if full.parent.name in _NFS_RATES and _is_truth(nfs := full.with_name(f"{full.name}.txt")):
+        return Layout(full.name, frames, (nfs,))
     if kind not in _FRAME_FOLDERS:
         return Layout(full.name, frames, _truths(frames))
     parent = frames.parent if frames.name == full.name else full.parent
@@ -59,7 +67,7 @@ def implied_sensor(frames: Path) -> Sensor | None:
     folder = frames if frames.is_dir() else frames.parent
     for full in (_absolute(folder), folder.resolve()):
         for name in full.parts[:-4:-1]:
-            if camera := _CAMERA_FOLDER.fullmatch(name.lower()):
+            if camera := CAMERA_FOLDER.fullmatch(name.lower()):
                 return Sensor.parse(camera[1])
         if full.name.lower() == "hsi":
             return Sensor.parse("vis")
@@ -109,7 +117,9 @@ def _truths(folder: Path) -> tuple[Path, ...]:
 
 def _named_truths(file: Path) -> tuple[Path, ...]:
     """The truth of `clip.mp4`: `clip_gt.txt`, `clip.txt`, or the folder's if it is alone."""
-    for ending in ("_gt.txt", "_gt.csv", ".txt"):
+    # Anti-UAV has IR.mp4 with IR_label.json, or infrared.mp4 with infrared.json.
+    anti_uav = ("_label.json", ".json")[: 1 + (file.stem in ("infrared", "visible"))]
+    for ending in ("_gt.txt", "_gt.csv", ".txt", *anti_uav):
         if _is_truth(path := file.with_name(file.stem + ending)):
             return (path,)
     alike = [path for path in visible(file.parent) if path.suffix == file.suffix]

@@ -1,10 +1,13 @@
 """A video whose frames are read when they are asked for."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import overload
 
-from bandtrack.arrays import Array, Floats
+import numpy as np
+
+from bandtrack.arrays import Array, Floats, Ints
 from bandtrack.box import Box
 from bandtrack.errors import InputError
 from bandtrack.frame import Frame
@@ -22,6 +25,8 @@ class Sequence:
     # N x 4 boxes, with rows of NaN where the target is absent.
     truth: Floats | None = field(repr=False)
     truth_file: Path | None
+    # The row of that file for each frame.
+    truth_rows: Ints | None = field(repr=False)
     # The box of the first frame, from the truth or from a file that holds only that.
     first_box: Box | None
     # In nanometres.
@@ -33,6 +38,8 @@ class Sequence:
     # Which of the frames present these are, from 0.
     indices: range
     _source: Source = field(repr=False)
+    # The frame that was read on opening, and which it is.
+    _first_index: int = field(repr=False)
     _first: Array = field(repr=False)
 
     @property
@@ -51,13 +58,29 @@ class Sequence:
     def __iter__(self) -> Iterator[Array]:
         return (self[index] for index in range(len(self)))
 
-    def __getitem__(self, index: int) -> Array:
+    @overload
+    def __getitem__(self, index: int) -> Array: ...
+    @overload
+    def __getitem__(self, index: slice) -> "Sequence": ...
+    def __getitem__(self, index: int | slice) -> "Array | Sequence":
+        """A frame, or for a slice the sequence of those frames, with their truth."""
+        if isinstance(index, slice):
+            return self._part(index)
         return Frame.of(self.raw(index), self.sensor).cube()
+
+    def _part(self, span: slice) -> "Sequence":
+        indices, box = self.indices[span], self.first_box
+        truth = None if self.truth is None else self.truth[span]
+        rows = None if self.truth_rows is None else self.truth_rows[span]
+        if indices[:1] != self.indices[:1]:
+            known = truth is not None and len(truth) and not np.isnan(truth[0]).any()
+            box = Box(*truth[0].tolist()) if truth is not None and known else None
+        return replace(self, indices=indices, truth=truth, truth_rows=rows, first_box=box)
 
     def raw(self, index: int) -> Array:
         """The frame as stored, for a tracker made with `sensor=sequence.sensor`."""
         position = self.indices[index]
-        if position == self.indices[0]:
+        if position == self._first_index:
             return self._first.copy()
         path = self._source.file_of(position)
         with reading(path):

@@ -255,3 +255,25 @@ def test_published_hot_scores(cli, data):
     answer, _ = cli("eval", data / "hot-scores/truth", "--others", data / "hot-scores/results")
     found = [(row["auc"], row["dp20"]) for row in answer["summary"]]
     assert np.round(found, 4).tolist() == [[0.5860, 0.8818], [0.6657, 0.9327]]
+
+
+@pytest.mark.parametrize("more", [(), ("--frames", "2:4")])
+def test_score_takes_what_eval_writes_for_any_layout(cli, write_video, more):
+    write_video(Path("all/HSI-VIS/car"), tile=4)
+    write_video(Path("all/HSI-NIR/car"), tile=5, step=3)
+    for folder in "train/ball", "test/ball":
+        write_video(Path("all", folder), step=len(folder))
+    write_video(Path("all/Jogging/img"), "../groundtruth_rect.1.txt")
+    write_video(Path("all/Jogging/img"), "../groundtruth_rect.2.txt", step=3)
+    write_video(Path("all/Football1/img"), "../groundtruth_rect.txt", frames=74)
+    write_video(Path("all/Football1/img"), None, frames=81)
+    answer, _ = cli("eval", "all", "--tracker", "mine:Still", *more)
+    expected = {row["sequence"]: row["auc"] for row in answer["sequences"]}
+    (folder,) = Path("eval-all/results").iterdir()
+    for results in folder, "eval-all":
+        scored = cli("score", results, "all")[0]["sequences"]
+        assert {name: one["auc"] for name, one in scored.items()} == expected
+    assert len(expected) == 7
+    one = cli("score", folder / "nir-car.txt", "all/HSI-NIR/car")[0]
+    assert one["auc"] == expected["nir-car"]
+    assert "not for vis-car" in cli("score", folder / "nir-car.txt", "all/HSI-VIS/car", status=1)[1]

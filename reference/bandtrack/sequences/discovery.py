@@ -7,19 +7,25 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from bandtrack.errors import InputError
-from bandtrack.results.pairing import some
-from bandtrack.sequences.folders import frame_files, visible
+from bandtrack.errors import InputError, some
+from bandtrack.sequences.boxfile import BOX_SUFFIXES, read_boxes
+from bandtrack.sequences.folders import visible
 from bandtrack.sequences.formats import FRAME_SUFFIXES, VIDEO_SUFFIXES
-from bandtrack.sequences.layout import Layout, find_layout
+from bandtrack.sequences.layout import CAMERA_FOLDER, Layout, find_layout
 
 MAX_DEPTH = 6  # real sets need four levels; a whole disk given by mistake is not searched
-BOX_SUFFIXES = (".txt", ".csv", ".tsv")
 # Where the OTB, LSOTB-TIR and PTB-TIR toolkits keep boxes and attributes, beside the sequences.
 ANNOTATION_FOLDERS = ("anno", "tiranno")
-_CAMERA = re.compile(r"hsi[-_](vis|nir|rednir)", re.I)
 _OTHER_VIEW = re.compile(r"(.*[-_])?(false[-_]?colou?r|rgb)([-_].*)?", re.I)
-_NAMED_TRUTH = re.compile(r"[-_]gt$", re.I)
+NAMED_TRUTH = re.compile(r"[-_](gt|groundtruth(_rect)?)$", re.I)
+# OTB's truth covers only these frames of these videos, and no file says so.
+_OTB_SPANS = {
+    "david": (300, 770),
+    "diving": (1, 215),
+    "football1": (1, 74),
+    "freeman3": (1, 460),
+    "freeman4": (1, 283),
+}
 
 
 @dataclass(frozen=True)
@@ -32,6 +38,15 @@ class Entry:
     truth: Path | None
     false_colour: Path | None = None
 
+    @property
+    def covered(self) -> tuple[int, int] | None:
+        """The first and last frame that the truth is for, where that is not all of them."""
+        span = _OTB_SPANS.get(self.path.name.lower()) if self.path else None
+        if span is None or self.path is None or self.truth is None:
+            return None
+        whole = len(list(self.path.glob("img/*"))) >= span[1]
+        return span if whole and len(read_boxes(self.truth)) == span[1] - span[0] + 1 else None
+
 
 def find_entries(root: Path, skip: Path | None = None) -> tuple[list[Entry], list[str]]:
     """The sequences at or under `root`, with distinct names, and notes on what is left out."""
@@ -41,14 +56,28 @@ def find_entries(root: Path, skip: Path | None = None) -> tuple[list[Entry], lis
     walk = _Walk({skip.resolve()} - {root.resolve()} if skip else set())
     entries = list(walk.folder(root, 0) if root.is_dir() else _single_file(root))
     if not entries and root.is_dir() and not walk.untruthed:
-        files = [path for path in visible(root) if path.suffix.lower() in BOX_SUFFIXES]
-        entries = [Entry(_NAMED_TRUTH.sub("", path.stem), None, path) for path in files]
+        entries = list(map(loose_entry, loose_truths(root)))
     if not entries:
         raise InputError(f"{root} holds no sequence with a truth file, such as groundtruth.txt")
     notes = []
     if walk.untruthed:
         notes.append(f"left out for want of a truth file: {some(walk.untruthed)}")
     return _distinct(entries, root), notes
+
+
+def box_files(folder: Path) -> list[Path]:
+    named = (path for path in visible(folder) if path.suffix.lower() in BOX_SUFFIXES)
+    return [path for path in named if path.is_file()]
+
+
+def loose_truths(folder: Path) -> list[Path]:
+    """Truth files without frames. ball_gt.txt wins over ball.txt, which may be a result."""
+    files = sorted(box_files(folder), key=lambda path: bool(NAMED_TRUTH.search(path.stem)))
+    return list({loose_entry(path).name.lower(): path for path in files}.values())
+
+
+def loose_entry(truth: Path) -> Entry:
+    return Entry(NAMED_TRUTH.sub("", truth.stem), None, truth)
 
 
 def annotation(sequence: Path, *parts: str) -> Path | None:
@@ -82,26 +111,22 @@ class _Walk:
             found = self._targets(folder, replace(layout, name=folder.name) if depth else layout)
             yield from found
             # Without truth it may be a data set with stray pictures, unless it has a frame folder.
-            if found or (
-                layout.frames.is_dir() and layout.frames != folder and _has_frames(layout)
-            ):
+            if found or (layout.frames.is_dir() and layout.frames != folder and layout.has_frames):
                 return
-        cameras = any(_CAMERA.fullmatch(path.name) for path in inside)
+        cameras = any(CAMERA_FOLDER.fullmatch(path.name) for path in inside)
         for path in inside:
             if path.is_dir() and not (cameras and _OTHER_VIEW.fullmatch(path.name)):
                 yield from self.folder(path, depth + 1)
 
     def _targets(self, folder: Path, layout: Layout) -> list[Entry]:
-        has_frames = _has_frames(layout)
-        truths = [
-            path for path in layout.truths if has_frames or not _NAMED_TRUTH.search(path.stem)
-        ]
+        has_frames = layout.has_frames
+        truths = [path for path in layout.truths if has_frames or not NAMED_TRUTH.search(path.stem)]
         if not truths and has_frames:
             truths = list(filter(None, [annotation(folder, f"{layout.name}.txt")]))
             if not truths and layout.name not in self.untruthed:
                 self.untruthed.append(layout.name)
         camera = next(
-            (path for path in list(folder.parents)[:2] if _CAMERA.fullmatch(path.name)), None
+            (path for path in list(folder.parents)[:2] if CAMERA_FOLDER.fullmatch(path.name)), None
         )
         # The later HOT sets use one name under several cameras, and tell results apart this way.
         name = f"{camera.name[4:].lower()}-{layout.name}" if camera else layout.name
@@ -118,10 +143,6 @@ def _layout(folder: Path) -> Layout | None:
         return find_layout(folder)
     except InputError:
         return None
-
-
-def _has_frames(layout: Layout) -> bool:
-    return layout.frames.is_file() or bool(frame_files(layout.frames))
 
 
 def _holds_sequences(inside: list[Path], frames: Path) -> bool:
@@ -141,7 +162,8 @@ def _files_with_truth(inside: list[Path]) -> Iterator[Entry]:
     """Videos and stacks that each have a truth of their own name: clip.mp4 and clip_gt.txt."""
     names = {path.name for path in inside}
     for path in inside:
-        endings = ["_gt.txt", "_gt.csv"] + [".txt"] * (path.suffix.lower() in VIDEO_SUFFIXES)
+        endings = ["_gt.txt", "_gt.csv"]
+        endings += [".txt", "_label.json", ".json"] * (path.suffix.lower() in VIDEO_SUFFIXES)
         readable = path.suffix.lower() in (*VIDEO_SUFFIXES, *FRAME_SUFFIXES)
         if readable and any(path.stem + ending in names for ending in endings):
             yield from _single_file(path)
