@@ -1,4 +1,4 @@
-"""Seeded coefficients, controls and lattices that use the whole of each word's safe range."""
+"""Seeded coefficients, controls and crops that use the whole of each word's safe range."""
 
 import numpy as np
 
@@ -26,7 +26,7 @@ def random_coefficients(rng, config, samples=16, strength=0.1):
         biases=(*rng.integers(-40, 40, 2).tolist(), 128),
         floor=int(rng.integers(1, 8000)),
         clip=int(rng.integers(200, 1024)),
-        doubt=int(rng.integers(1, 500)),
+        pseudocount=int(rng.integers(1, 500)),
         projection=rng.integers(-reach, reach, (config.channels, CUES), endpoint=True),
         anchor=int(rng.integers(0, 4097)),
         emphasis=rng.integers(0, 16, config.pairs),
@@ -35,12 +35,14 @@ def random_coefficients(rng, config, samples=16, strength=0.1):
 
 
 def random_step(rng, config, frame: Frame, restart=False):
-    """A lattice of a full-scale `frame`, and a control for it."""
+    """A crop of a full-scale `frame`, and a control for it."""
     (rows, down), (columns, across) = (
         window_axis(rng.uniform(0, n), np.exp(rng.uniform(0, 2.5)), n, config.grid)
         for n in frame.shape[:2]
     )
     gains = tuple(Gain(int(rng.integers(1 << 15, 1 << 16)), bits) for bits in (24, 24, 36))
     rates = (4096, 4096) if restart else rng.integers(0, 4097, 2).tolist()
-    ceiling, pull = int(rng.integers(1 << 16)), int(rng.integers(1 << 15))
-    return frame.crop(rows, columns), Control(down, across, gains, ceiling, *rates, pull, restart)
+    ceiling, box_weight = int(rng.integers(1 << 16)), int(rng.integers(1 << 15))
+    return frame.crop(rows, columns), Control(
+        down, across, gains, ceiling, *rates, box_weight, restart
+    )

@@ -1,4 +1,4 @@
-"""Puts a lattice where the core can read it."""
+"""Puts a crop where the core can read it."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from numpy.typing import DTypeLike
 from bandtrack.arrays import Array
 from bandtrack.errors import InputError
 from bandtrack.fixed.config import CoreConfig
-from bandtrack.pipeline.geometry import max_lattice
+from bandtrack.pipeline.geometry import max_crop
 from bandtrack_firmware.bus import Buffer, Bus
 
 SAMPLE_TYPES = (np.dtype(np.uint8), np.dtype(np.uint16))
@@ -21,7 +21,7 @@ _BEAT_BYTES = 16
 
 
 class Placement(NamedTuple):
-    """A lattice as the core sees it. `strides` are those of a row, a line and a column."""
+    """A crop as the core sees it. `strides` are those of a row, a line and a column."""
 
     base: int
     limit: int
@@ -40,7 +40,7 @@ class FrameStore:
 
     def __init__(self, bus: Bus, config: CoreConfig) -> None:
         self._bus = bus
-        self._side = max_lattice(config.grid)
+        self._side = max_crop(config.grid)
         self._frames: list[_Held] = []
         self._copy = self._allocate(self._side * config.max_bands * _whole_beats(2 * self._side))
 

@@ -22,11 +22,11 @@ _MAP_DOCS = {
     "mask": "Support of the filter",
     "prior": "Taper on the response, with zero shift first",
     "label": "Spectrum of the wanted response, transposed",
-    "pull_shape": "Spectrum of the likelihood's box filter, transposed",
+    "box_filter": "Spectrum of the likelihood's box filter, transposed",
     "target": "Each cell's share of the target's histogram",
     "surround": "Each cell's share of the surround's histogram",
-    "lever_x": "Weights of the flow along rows",
-    "lever_y": "Weights of the flow along columns",
+    "flow_weight_x": "Weights of the flow along rows",
+    "flow_weight_y": "Weights of the flow along columns",
     "inertia_x": "Weights of the gradient energy along rows",
     "inertia_y": "Weights of the gradient energy along columns",
 }
@@ -60,8 +60,8 @@ _CORE = (
         Access.PULSE,
         "Starts and stops the core",
         (
-            Field("step", "Learn, then search the lattice. Ignored unless idle"),
-            Field("measure", "Take the statistics of a one-band lattice. Ignored unless idle"),
+            Field("step", "Learn, then search the crop. Ignored unless idle"),
+            Field("measure", "Take the statistics of a one-band crop. Ignored unless idle"),
             Field("reset", "Stop, and clear the faults. Settings and tables are kept"),
         ),
     ),
@@ -80,15 +80,15 @@ _CORE = (
     ),
 )
 
-_LATTICE = (
+_CROP = (
     _setting("base", "The buffer's first byte"),
     _setting("limit", "The byte after its last. Only whole beats between the two are read"),
-    _setting("address", "The lattice's first sample"),
+    _setting("address", "The crop's first sample"),
     _setting(
         "size",
-        "The lattice's size",
-        Field("rows", "Rows of the lattice", SIDE_BITS),
-        Field("columns", "Columns of the lattice", SIDE_BITS),
+        "The crop's size",
+        Field("rows", "Rows of the crop", SIDE_BITS),
+        Field("columns", "Columns of the crop", SIDE_BITS),
     ),
     _setting(
         "tile",
@@ -104,13 +104,13 @@ _LATTICE = (
 )
 
 _CONTROL = (
-    _number("row_phase", "Where the patch's first row lies on the lattice", program.PHASE),
+    _number("row_phase", "Where the patch's first row lies on the crop", program.PHASE),
     _number("column_phase", "Where its first column lies", program.PHASE),
     _setting(
         "steps",
         "The spacing of the patch",
-        _field("rows", "Lattice rows to a patch row", program.STEP),
-        _field("columns", "Lattice columns to a patch column", program.STEP),
+        _field("rows", "Crop rows to a patch row", program.STEP),
+        _field("columns", "Crop columns to a patch column", program.STEP),
     ),
     _setting(
         "gains",
@@ -138,7 +138,7 @@ _CONTROL = (
         _field("colours", "Rate at which the histograms learn", program.TAPER),
         Field("restart", "The previous sample becomes the anchor, and the shift is zero"),
     ),
-    _number("pull", "Weight of the likelihood in the response", program.PULL),
+    _number("box_weight", "Weight of the likelihood in the response", program.BOX_WEIGHT),
 )
 
 _COEFFICIENTS = (
@@ -150,7 +150,7 @@ _COEFFICIENTS = (
     *(_number(f"bias_{i}", f"Added to plane {i}", program.BIAS) for i in range(PLANES)),
     _number("floor", "Added to the gradient energy; at least 1", program.FLOOR),
     _number("clip", "The most that a gradient bin may be", program.CUE),
-    _number("doubt", "Added to both colour counts; at least 1", program.COUNT),
+    _number("pseudocount", "Added to both colour counts; at least 1", program.COUNT),
     _number("anchor", "The first frame's share of the model", program.TAPER),
 )
 
@@ -165,7 +165,7 @@ _READINGS = (
     _number("stretch_x", "Over `inertia`, the growth along x", program.MOMENT, Access.READ),
     _number("stretch_y", "The same along y", program.MOMENT, Access.READ),
     _number("inertia", "Weighted gradient energy", program.MOMENT, Access.READ),
-    _number("light", "Plane 1's samples, summed over the lattice", program.LIGHT, Access.READ),
+    _number("light", "Plane 1's samples, summed over the crop", program.LIGHT, Access.READ),
 )
 
 _STATISTICS = (
@@ -193,9 +193,11 @@ _STATISTICS = (
 
 REGISTERS = RegisterMap(
     "bandtrack",
-    (*_CORE, *_LATTICE, *_CONTROL, *_COEFFICIENTS, *_READINGS, *_STATISTICS),
+    (*_CORE, *_CROP, *_CONTROL, *_COEFFICIENTS, *_READINGS, *_STATISTICS),
     (
-        _table("emphasis", "Each channel pair's say in size", MOST_CHANNELS // 2, program.EMPHASIS),
+        _table(
+            "emphasis", "Each channel pair's weight in size", MOST_CHANNELS // 2, program.EMPHASIS
+        ),
         _table("mix", "Each band's weight in plane 2", MOST_BANDS, program.MIX),
         _table(
             "projection",

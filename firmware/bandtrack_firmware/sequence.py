@@ -15,7 +15,7 @@ from bandtrack.fixed.config import CoreConfig
 from bandtrack.fixed.program import Coefficients, Control, Readings
 from bandtrack.fixed.statistics import MAX_SIDE
 from bandtrack.frame import Frame
-from bandtrack.pipeline.geometry import max_lattice
+from bandtrack.pipeline.geometry import max_crop
 from bandtrack_firmware.access import Registers
 from bandtrack_firmware.bus import Bus
 from bandtrack_firmware.frame_store import FrameStore
@@ -80,7 +80,7 @@ class CoreDriver:
         update("picks", *given.picks)
         for plane, bias in enumerate(given.biases):
             update(f"bias_{plane}", bias)
-        for name in ("floor", "clip", "doubt", "anchor"):
+        for name in ("floor", "clip", "pseudocount", "anchor"):
             update(name, getattr(given, name))
         gap = PROJECTION_PITCH - given.projection.shape[1]
         tables = {
@@ -94,15 +94,15 @@ class CoreDriver:
                 self._registers.load(name, np.ravel(table).tolist())
             self._tables[name] = np.array(table)
 
-    def step(self, lattice: Frame, control: Control) -> Readings:
-        self.start(lattice, control)
+    def step(self, crop: Frame, control: Control) -> Readings:
+        self.start(crop, control)
         return self.finish()
 
-    def start(self, lattice: Frame, control: Control) -> None:
-        """Begin a step. A lattice in a frame buffer must stay as it is until `finish`."""
-        _, lines, _, samples = lattice.tiles.shape
+    def start(self, crop: Frame, control: Control) -> None:
+        """Begin a step. A crop in a frame buffer must stay as it is until `finish`."""
+        _, lines, _, samples = crop.tiles.shape
         self.config.check_bands(lines * samples)
-        self._point_at(lattice.tiles, max_lattice(self.config.grid))
+        self._point_at(crop.tiles, max_crop(self.config.grid))
         update, (first, second, third) = self._registers.update, control.gains
         update("row_phase", control.rows.phase)
         update("column_phase", control.columns.phase)
@@ -111,8 +111,8 @@ class CoreDriver:
         update("exposure", third.mantissa, control.ceiling)
         update("exponents", first.exponent, second.exponent, third.exponent)
         update("rates", control.rate, control.colour_rate, control.restart)
-        update("pull", control.pull)
-        self._command("step", lattice.tiles)
+        update("box_weight", control.box_weight)
+        self._command("step", crop.tiles)
 
     def finish(self) -> Readings:
         """Wait for the step that was started."""

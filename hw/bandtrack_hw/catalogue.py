@@ -7,7 +7,7 @@ from amaranth.lib import wiring
 from bandtrack.fixed.config import CoreConfig
 from bandtrack.pipeline.layout import PLANES
 from bandtrack_firmware.registers import REGISTERS
-from bandtrack_hw.admm import Blend, Pull, Train
+from bandtrack_hw.admm import Blend, BoxFilter, Train
 from bandtrack_hw.axi import Reader, RegisterFile
 from bandtrack_hw.correlate import Correlate
 from bandtrack_hw.features import Features
@@ -19,7 +19,7 @@ from bandtrack_hw.features.projection import Projection
 from bandtrack_hw.fetch import Fetch
 from bandtrack_hw.fft import Transform
 from bandtrack_hw.filter import Filter
-from bandtrack_hw.peak import Peak
+from bandtrack_hw.peak import PeakFinder
 from bandtrack_hw.planes import Planes
 from bandtrack_hw.resample import Resample
 from bandtrack_hw.shift import Recentre
@@ -44,10 +44,10 @@ BLOCKS: dict[str, Callable[[CoreConfig], wiring.Component]] = {
     # The parts of `filter`.
     "fft": Transform,
     "correlate": Correlate,
-    "peak": Peak,
+    "peak": PeakFinder,
     "shift": Recentre,
     "size": Moments,
     "blend": Blend,
     "train": Train,
-    "pull": Pull,
+    "box_filter": BoxFilter,
 }

@@ -29,11 +29,11 @@ _SETTLING = 6
 class Core(wiring.Component):
     """`CoreModel.step` and `fixed.statistics.band_sums`, behind two AXI ports.
 
-    `control` serves `bandtrack_firmware.registers.REGISTERS`, and `memory` reads the lattice.
+    `control` serves `bandtrack_firmware.registers.REGISTERS`, and `memory` reads the crop.
     Settings and tables must not be written while the status is not `idle`.
 
     A step runs Fetch, Planes, Resample, Features and Filter as one pipeline, and the Filter learns
-    the previous sample while the lattice is still being read. The reset command stops them all,
+    the previous sample while the crop is still being read. The reset command stops them all,
     and ends when the reads that are on the bus have come back.
     """
 
@@ -66,7 +66,7 @@ class Core(wiring.Component):
             work.submodules[name] = getattr(self, f"_{name}")
         measuring = self._sequence(m, work)
         self._join(work, measuring)
-        self._set_lattice(m)
+        self._set_crop(m)
         self._set_step(m)
         self._load_tables(m)
         self._report(m)
@@ -132,13 +132,13 @@ class Core(wiring.Component):
             fetch.o.ready.eq(Mux(measuring, band.i.ready, planes.i.ready)),
         ]
 
-    def _set_lattice(self, m: Module) -> None:
-        given, lattice, setup = self._registers, self._fetch.lattice, self._statistics.setup
+    def _set_crop(self, m: Module) -> None:
+        given, crop, setup = self._registers, self._fetch.crop, self._statistics.setup
         for name in ("address", "row_stride", "line_stride", "column_stride"):
-            m.d.comb += lattice[name].eq(getattr(given, name))
+            m.d.comb += crop[name].eq(getattr(given, name))
         for target, source in (
-            (lattice, given.size),
-            (lattice, given.tile),
+            (crop, given.size),
+            (crop, given.tile),
             (setup, given.region_start),
             (setup, given.region_stop),
         ):
@@ -170,11 +170,11 @@ class Core(wiring.Component):
             resample.columns.step.eq(given.steps.columns),
             self._features.floor.eq(given.floor),
             self._features.clip.eq(given.clip),
-            self._features.doubt.eq(given.doubt),
+            self._features.pseudocount.eq(given.pseudocount),
             self._features.colour_rate.eq(given.rates.colours),
             self._filter.rate.eq(given.rates.model),
             self._filter.restart.eq(given.rates.restart),
-            self._filter.pull.eq(given.pull),
+            self._filter.box_weight.eq(given.box_weight),
             self._filter.anchor.eq(given.anchor),
         ]
 

@@ -7,24 +7,24 @@ from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from bandtrack.fixed.config import CoreConfig
-from bandtrack.fixed.program import EMPHASIS, MAPS, MOMENT, PULL, SHIFT, TAPER
-from bandtrack_hw.admm import Blend, Pull, Train
+from bandtrack.fixed.program import BOX_WEIGHT, EMPHASIS, MAPS, MOMENT, SHIFT, TAPER
+from bandtrack_hw.admm import Blend, BoxFilter, Train
 from bandtrack_hw.correlate import Correlate
 from bandtrack_hw.fft import Transform
 from bandtrack_hw.lib.datapath import Datapath, complex_word, merge, parts, ram, sweep
 from bandtrack_hw.lib.pipeline import Timed
 from bandtrack_hw.lib.tables import TableSignature, shape
-from bandtrack_hw.peak import Peak
+from bandtrack_hw.peak import PeakFinder
 from bandtrack_hw.shift import Recentre
 from bandtrack_hw.size import MOMENTS, WEIGHTS, Moments
 from bandtrack_hw.taps import tap
 
-TABLES = ("mask", "prior", "label", "pull_shape", *WEIGHTS)
+TABLES = ("mask", "prior", "label", "box_filter", *WEIGHTS)
 # The part that each setting and table belongs to.
 _OWNERS = {
     "blend": ("anchor", "rate", "restart"),
     "train": ("label", "mask"),
-    "pull": ("pull", "pull_shape"),
+    "box_filter": ("box_weight", "box_filter"),
     "peak": ("prior", "restart"),
     "moments": (*WEIGHTS, "emphasis"),
 }
@@ -51,7 +51,7 @@ class Filter(wiring.Component):
                 "start": In(1),
                 "rate": In(shape(TAPER)),
                 "anchor": In(shape(TAPER)),
-                "pull": In(shape(PULL)),
+                "box_weight": In(shape(BOX_WEIGHT)),
                 "restart": In(1),
                 **{name: In(TableSignature(MAPS[name], config.grid**2)) for name in TABLES},
                 "emphasis": In(TableSignature(EMPHASIS, config.pairs)),
@@ -70,9 +70,9 @@ class Filter(wiring.Component):
             "fft": Transform(config),
             "blend": Blend(config),
             "train": Train(config),
-            "pull": Pull(config),
+            "box_filter": BoxFilter(config),
             "correlate": Correlate(config),
-            "peak": Peak(config),
+            "peak": PeakFinder(config),
             "recentre": Recentre(config),
             "moments": Moments(config),
         }
@@ -81,19 +81,19 @@ class Filter(wiring.Component):
     def learning_cycles(self) -> int:
         fft = self._parts["fft"].latency + 1
         training: int = self._parts["train"].cycles(fft)
-        return int(self._words + Blend.latency + fft + training + Pull.latency + 4)
+        return int(self._words + Blend.latency + fft + training + BoxFilter.latency + 4)
 
     @property
     def latency(self) -> int:
         fft = self._parts["fft"].latency + 1
-        others = Correlate.latency + Peak.latency + Recentre.latency + Moments.latency
+        others = Correlate.latency + PeakFinder.latency + Recentre.latency + Moments.latency
         return int(2 * self._words + 3 * fft + others + 6)
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         for name, part in self._parts.items():
             m.submodules[f"{name}_block" if name in self.signature.members else name] = part
-        fft, blend, train, pull, correlate, peak, recentre, moments = self._parts.values()
+        fft, blend, train, box_filter, correlate, peak, recentre, moments = self._parts.values()
         self._share_settings(m)
         bits, words = self.config.word_bits, self._words
         result, word = fft.o.payload, Value.cast(fft.o.payload.word)
@@ -112,9 +112,9 @@ class Filter(wiring.Component):
         feed(train.i, blend.o.valid, blend.o.payload)
         feed(moments.template, fft.o.valid & blending, word)
         feed(train.from_fft, fft.o.valid & training, result)
-        wiring.connect(m, train.o, pull.i)
-        learning = Datapath(m, pull.o.valid)
-        learning.store(filters, Timed(Value.cast(pull.o.payload)))
+        wiring.connect(m, train.o, box_filter.i)
+        learning = Datapath(m, box_filter.o.valid)
+        learning.store(filters, Timed(Value.cast(box_filter.o.payload)))
 
         features = Datapath(m, self.i.valid & self.i.ready)
         spectra = Datapath(m, fft.o.valid & searching & ~result.inverse)
@@ -136,7 +136,7 @@ class Filter(wiring.Component):
         )
         feed(fft.i, *transforms)
         tap(platform, "template", moments.template.valid, *result.word)
-        tap(platform, "filter", pull.o.valid, *pull.o.payload)
+        tap(platform, "filter", box_filter.o.valid, *box_filter.o.payload)
         tap(platform, "spectra", spectra.valid(0), *result.word)
         tap(platform, "response", peak.i.valid, result.word[0])
         tap(platform, "centred", moments.i.valid, *result.word)
@@ -153,7 +153,9 @@ class Filter(wiring.Component):
             (measured, moments.o.valid, self.start),
         ):
             m.d.sync += flag.eq(begin | flag & ~end)
-        clamps = Cat(summing.clamped(), *(part.clamped for part in (fft, train, pull, recentre)))
+        clamps = Cat(
+            summing.clamped(), *(part.clamped for part in (fft, train, box_filter, recentre))
+        )
         m.d.sync += [
             self.done.eq(measured & ~self.shift.valid & ~self.start),
             self.saturated.eq((self.saturated | clamps.any()) & ~self.start),

@@ -1,4 +1,4 @@
-"""From the pieces of a lattice to three values for each pixel: two bands and a weighted sum."""
+"""From the pieces of a crop to three values for each pixel: two bands and a weighted sum."""
 
 from typing import Any
 
@@ -10,7 +10,7 @@ from amaranth.lib.wiring import In, Out
 
 from bandtrack.fixed.config import CoreConfig
 from bandtrack.fixed.program import MIX, SAMPLE
-from bandtrack.pipeline.geometry import max_lattice
+from bandtrack.pipeline.geometry import max_crop
 from bandtrack_hw.fetch import TILE_LANES, lanes, piece_layout
 from bandtrack_hw.lib.pipeline import Pipeline, Timed
 from bandtrack_hw.lib.skid import Skid
@@ -70,7 +70,7 @@ class Mixer(wiring.Component):
         inner = stalling(m, out.ready)
         p = Pipeline(inner)
         place = self.i.p.place
-        column = Signal(range(max_lattice(self._config.grid)))
+        column = Signal(range(max_crop(self._config.grid)))
         pause = Signal((1 << _TURNAROUND_BITS) - 1)
         taken = self.i.valid & ~pause[0]
         ended = Timed(taken & place.ends_segment)
@@ -103,7 +103,7 @@ class Mixer(wiring.Component):
             out.valid.eq(complete & p.at(Timed(place.bottom), age + 2)),
             out.p.groups.eq(total),
             out.p.halves.eq(p.at(Timed(place.halves), age + 2)),
-            out.p.last.eq(p.at(Timed(place.ends_lattice), age + 2)),
+            out.p.last.eq(p.at(Timed(place.ends_crop), age + 2)),
         ]
 
     def _terms(self, m: Module, p: Pipeline, advance: Value) -> Timed:
@@ -140,7 +140,7 @@ class Mixer(wiring.Component):
 
     def _separate(self, m: Module, sums: stream.Interface) -> None:
         """Adds the two groups, or sends them in turn. A row waits here, so the bus need not."""
-        depth = 1 << (max_lattice(self._config.grid) // 2).bit_length()
+        depth = 1 << (max_crop(self._config.grid) // 2).bit_length()
         width = len(sums.payload.as_value())
         m.submodules.row = row = SyncFIFOBuffered(width=width, depth=depth + 1)
         out = outlet(m, self.o)

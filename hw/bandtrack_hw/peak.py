@@ -17,7 +17,7 @@ from bandtrack_hw.lib.tables import TableSignature, shape, table
 _CROSS = ((-1, 0), (0, 0), (1, 0), (0, -1), (0, 0), (0, 1))
 
 
-class Peak(wiring.Component):
+class PeakFinder(wiring.Component):
     """`bandtrack.fixed.peak.peak`: the first greatest response x prior, refined by two parabolas.
 
     `i` is a response of grid x grid words in raster order, up to one a clock; any words are safe.

@@ -1,4 +1,4 @@
-"""Three 8-bit planes from a lattice of pixels: two bands, and a weighted sum of all."""
+"""Three 8-bit planes from a crop of pixels: two bands, and a weighted sum of all."""
 
 from typing import Any
 
@@ -27,7 +27,7 @@ class Planes(wiring.Component):
     """`bandtrack.fixed.planes`: `i` is `Fetch.o`, and `o` gives the levels in raster order.
 
     Products and sums are exact. Each level is rounded once, halves going up, and clamped to black
-    and white. The lattice has at most `max_lattice` columns. `start` clears `light` and `done`,
+    and white. The crop has at most `max_crop` columns. `start` clears `light` and `done`,
     which rises when `light` is complete.
 
     It takes a piece a clock (see `Mixer`), and gives a pixel `latency` clocks after its last piece.

@@ -1,4 +1,4 @@
-"""Bilinear resampling of the lattice to the patch."""
+"""Bilinear resampling of the crop to the patch."""
 
 from typing import Any
 
@@ -9,7 +9,7 @@ from amaranth.lib.wiring import In, Out
 
 from bandtrack.fixed.config import CoreConfig
 from bandtrack.fixed.program import PHASE, STEP
-from bandtrack.pipeline.geometry import max_lattice
+from bandtrack.pipeline.geometry import max_crop
 from bandtrack.pipeline.layout import PLANES, POSITION_FRACTION, patch_side
 from bandtrack_hw.lib.pipeline import Pipeline, Timed
 from bandtrack_hw.lib.skid import Skid
@@ -19,7 +19,7 @@ from bandtrack_hw.planes import LEVEL_BITS, PIXEL
 from bandtrack_hw.taps import tap
 
 SAMPLING = data.StructLayout({"phase": shape(PHASE), "step": shape(STEP)})
-_RING_BITS = 3  # the last eight rows of the lattice are kept
+_RING_BITS = 3  # the last eight rows of the crop are kept
 # Rows that the input may run ahead. The other three are for a test that is a clock old, and for
 # reads of the previous patch row that a stall has held back.
 _LEAD = 5
@@ -28,9 +28,9 @@ _LEAD = 5
 class Resample(wiring.Component):
     """`bandtrack.fixed.resample`: `height` x `width` pixels on `i`, and the patch on `o`.
 
-    Both are in raster order. The sides run from 1 to `max_lattice`, and any sampling is allowed.
+    Both are in raster order. The sides run from 1 to `max_crop`, and any sampling is allowed.
     The result is rounded once, halves going up, and cannot overflow. Pulse `start` before each
-    lattice, once the previous one has been taken and its patch given.
+    crop, once the previous one has been taken and its patch given.
 
     A patch row begins `LATENCY` clocks after the last pixel of the rows that it needs, and takes a
     clock for each pixel and one more. It has nine multipliers.
@@ -40,8 +40,8 @@ class Resample(wiring.Component):
 
     def __init__(self, config: CoreConfig) -> None:
         self._config = config
-        self._point = range(max_lattice(config.grid) + 1)
-        # An even lattice point and an odd one lie around each sample.
+        self._point = range(max_crop(config.grid) + 1)
+        # An even crop pixel and an odd one lie around each sample.
         self._tap = data.StructLayout(
             {"before": self._point, "odd_weight": config.interpolation_bits + 1}
         )
@@ -110,7 +110,7 @@ class Resample(wiring.Component):
         return m
 
     def _place(self, m: Module, out: stream.Interface, last_row: Value, last_column: Value) -> None:
-        """Sends where each sample of the patch lies on the lattice."""
+        """Sends where each sample of the patch lies on the crop."""
         inner = stalling(m, out.ready)
         p = Pipeline(inner)
         side, running = patch_side(self._config.grid), Signal()

@@ -8,12 +8,12 @@ from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
 from bandtrack.fixed.config import CoreConfig
-from bandtrack.fixed.program import EMPHASIS, LEVER, MOMENT
+from bandtrack.fixed.program import EMPHASIS, MOMENT, MOMENT_WEIGHT
 from bandtrack_hw.lib.datapath import Datapath, Flow, complex_word, parts, ram
 from bandtrack_hw.lib.pipeline import Timed
 from bandtrack_hw.lib.tables import TableSignature, shape, table
 
-WEIGHTS = ("lever_x", "lever_y", "inertia_x", "inertia_y")
+WEIGHTS = ("flow_weight_x", "flow_weight_y", "inertia_x", "inertia_y")
 MOMENTS = ("stretch_x", "stretch_y", "inertia")
 
 
@@ -33,7 +33,7 @@ class Moments(wiring.Component):
         flow = Flow(complex_word(config.word_bits))
         super().__init__(
             {
-                **{name: In(TableSignature(LEVER, config.grid**2)) for name in WEIGHTS},
+                **{name: In(TableSignature(MOMENT_WEIGHT, config.grid**2)) for name in WEIGHTS},
                 "emphasis": In(TableSignature(EMPHASIS, config.pairs)),
                 "template": In(flow),
                 "i": In(flow),
@@ -79,7 +79,7 @@ class Moments(wiring.Component):
             # Multiplied out, the flow and the energy share their products.
             next_sample, next_template, next_overlap = beside[axis]
             forward, backward = dot(next_sample, template), dot(next_template, sample)
-            terms.append(weighted(p.step(operator.sub, forward, backward), f"lever_{axis}"))
+            terms.append(weighted(p.step(operator.sub, forward, backward), f"flow_weight_{axis}"))
             energy = p.step(
                 operator.sub, p.total(overlap, next_overlap), p.total(forward, backward)
             )
@@ -101,11 +101,16 @@ def _rounded_sum(m: Module, p: Datapath, term: Timed, words: int, clear: Value) 
     Whole parts and fractions are summed apart, because one carry chain would be too long.
     """
     sums = []
-    for part in (term.value.shift_right(LEVER.fraction), term.value[: LEVER.fraction]):
+    for part in (
+        term.value.shift_right(MOMENT_WEIGHT.fraction),
+        term.value[: MOMENT_WEIGHT.fraction],
+    ):
         total = Signal(Shape(len(part) + (words - 1).bit_length(), part.shape().signed))
         with m.If(p.valid(term.age)):
             m.d.sync += total.eq(total + part)
         with m.If(clear):
             m.d.sync += total.eq(0)
         sums.append(Timed(total, term.age + 1))
-    return p.saturate(p.total(sums[0], p.round_shift(sums[1], LEVER.fraction)), MOMENT.width)[0]
+    return p.saturate(
+        p.total(sums[0], p.round_shift(sums[1], MOMENT_WEIGHT.fraction)), MOMENT.width
+    )[0]

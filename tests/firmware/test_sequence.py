@@ -50,10 +50,10 @@ class Rig:
         return Frame.of(pixels[view], sensor)
 
     def step(self, frame, restart=False):
-        lattice, control = random_step(self.rng, self.config, frame, restart)
+        crop, control = random_step(self.rng, self.config, frame, restart)
         fewer = 8 * (frame.tiles.itemsize == 1)
         gains = tuple(gain._replace(exponent=gain.exponent - fewer) for gain in control.gains)
-        return lattice, replace(control, gains=gains)
+        return crop, replace(control, gains=gains)
 
     def check(self, frame, steps=3, loudness=None):
         """Whatever came before, a new track equals the model's. Returns its readings."""
@@ -190,7 +190,7 @@ def test_a_read_outside_the_buffer_is_refused():
         ((4, 1, 4, 3), ">u2", "not >u2"),
     ],
 )
-def test_a_lattice_past_the_limits_is_refused(shape, dtype, message):
+def test_a_crop_past_the_limits_is_refused(shape, dtype, message):
     rig = Rig()
     with pytest.raises(InputError, match=message):
         rig.driver.step(Frame(np.zeros(shape, dtype), shape[3]), rig.step(rig.frame())[1])

@@ -11,13 +11,13 @@ from pathlib import Path
 import click
 
 ROOT = Path(__file__).parents[2]
-_FILTER_PARTS = ("fft", "correlate", "peak", "shift", "size", "blend", "train", "pull")
+_FILTER_PARTS = ("fft", "correlate", "peak", "shift", "size", "blend", "train", "box_filter")
 TESTS = {
     "registers": "axi/test_axi.py::test_register_file",
     "reader": "axi/test_axi.py::test_reader[64]",
     "fetch": "test_fetch.py::test_the_fetch[64-25]",
     "statistics": "test_statistics.py::test_a_small_block_on_every_kind_of_frame",
-    "planes": "test_planes.py::test_every_kind_of_lattice[64-25]",
+    "planes": "test_planes.py::test_every_kind_of_crop[64-25]",
     "resample": "test_resample.py::test_every_kind_of_window",
     "orientation": "features/test_features.py::test_orientation",
     "normalise": "features/test_features.py::test_normalise",

@@ -61,7 +61,7 @@ FAULTS = [
     Fault("train", "overflow", "admm/train.py", " | relaxing.clamped()", ""),
     Fault("train", "last-overflow", "admm/train.py", " | finishing.clamped()", ""),
     Fault(
-        "pull",
+        "box_filter",
         "overflow",
         "lib/datapath.py",
         "real_over, imaginary_over)\n",

@@ -15,8 +15,8 @@ def test_the_tiny_core_on_icarus():
     frame = Frame(rng.integers(0, 1 << 16, (20, 4, 22, 4)), 16)
     steps = []
     for index in range(5):
-        lattice, control = random_step(rng, config, frame, restart=index < 3)
-        steps.append({"tiles": lattice.tiles, "control": asdict(control)})
+        crop, control = random_step(rng, config, frame, restart=index < 3)
+        steps.append({"tiles": crop.tiles, "control": asdict(control)})
     coefficients = asdict(random_coefficients(rng, config, frame.bands))
     run_bench(
         Core(config),

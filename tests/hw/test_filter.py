@@ -23,7 +23,7 @@ from tests.stimuli import random_coefficients, random_step
 
 SHORT = replace(TINY, grid=16, word_bits=10, twiddle_bits=6, guard_bits=0)
 LONG = replace(TINY, channels=10, word_bits=24, twiddle_bits=15, guard_bits=12)
-PARTS = ("fft", "correlate", "peak", "shift", "size", "blend", "train", "pull")
+PARTS = ("fft", "correlate", "peak", "shift", "size", "blend", "train", "box_filter")
 READINGS = ("shift_x", "shift_y", "peak", "stretch_x", "stretch_y", "inertia")
 
 
@@ -106,8 +106,8 @@ def test_the_default_fft_correlation_is_close_to_float_on_real_features(data):
 
 
 class GivenFeatures(CoreModel):
-    def _features(self, lattice, control):
-        return super()._features(lattice, control)[0], self.features
+    def _features(self, crop, control):
+        return super()._features(crop, control)[0], self.features
 
 
 def run_filter(config, features, **options):
@@ -116,11 +116,11 @@ def run_filter(config, features, **options):
     model.load(given)
     frame, steps = Frame.of(np.zeros((8, 8, 16), np.uint16)), []
     for index, model.features in enumerate(features):
-        lattice, control = random_step(rng, config, frame, restart=index < 2)
-        found = model.step(lattice, control)
+        crop, control = random_step(rng, config, frame, restart=index < 2)
+        found = model.step(crop, control)
         readings = {name: getattr(found, name) for name in READINGS}
         readings["saturated"] = any(c.count for n, c in model.clamps.items() if n != "features")
-        settings = {name: getattr(control, name) for name in ("rate", "pull", "restart")}
+        settings = {name: getattr(control, name) for name in ("rate", "box_weight", "restart")}
         steps.append({"settings": settings, "features": model.features, "readings": readings})
     parameters = {
         "anchor": given.anchor,

@@ -8,7 +8,7 @@ import pytest
 from bandtrack.fixed.config import TINY, CoreConfig
 from bandtrack.fixed.program import BIAS, MIX
 from bandtrack.frame import Frame
-from bandtrack.pipeline.geometry import max_lattice
+from bandtrack.pipeline.geometry import max_crop
 from bandtrack.sensor import Sensor
 from bandtrack_hw.fetch import lanes
 from bandtrack_hw.planes import Planes
@@ -35,11 +35,11 @@ def run(config, cases, **options):
 
 
 @pytest.mark.parametrize(("bus_bits", "max_bands"), [(64, 25), (128, 32)])
-def test_every_kind_of_lattice(bus_bits, max_bands):
+def test_every_kind_of_crop(bus_bits, max_bands):
     rng = np.random.default_rng(bus_bits)
     shapes = [(2, 4, 12, 4), (2, 5, 6, 5), (3, 1, 4, 16), (2, 1, 21, 1), (1, 1, 9, 3)]
     shapes += [(2, 4, columns, 4) for columns in (1, 2, 5, 7, 9)]
-    shapes += [(1, 3, columns, 1) for columns in (1, 4, 5, max_lattice(TINY.grid))]
+    shapes += [(1, 3, columns, 1) for columns in (1, 4, 5, max_crop(TINY.grid))]
     cases = [case(rng, rng.integers(0, 1 << 16, shape)) for shape in shapes]
     full, impulse = np.full((1, 1, 2, max_bands), 65535), np.zeros((2, 4, 3, 4), int)
     impulse[1, 2, 1, 3] = 65535
@@ -56,8 +56,8 @@ def test_every_kind_of_lattice(bus_bits, max_bands):
 
 
 @pytest.mark.slow
-def test_the_default_block_on_the_widest_real_lattice(data):
+def test_the_default_block_on_the_widest_real_crop(data):
     mosaic = cv2.imread(str(data / "hot/kangaroo/HSI/0001.png"), cv2.IMREAD_UNCHANGED)
     config = CoreConfig(bus_bits=128)
-    lattice = Frame.of(mosaic, Sensor(4, 4, 16)).tiles[140:146, :, 150:][:, :, : max_lattice(32)]
-    run(config, [case(np.random.default_rng(0), lattice, (16, 17, 28))], tests="back_to_back")
+    crop = Frame.of(mosaic, Sensor(4, 4, 16)).tiles[140:146, :, 150:][:, :, : max_crop(32)]
+    run(config, [case(np.random.default_rng(0), crop, (16, 17, 28))], tests="back_to_back")

@@ -7,7 +7,7 @@ import pytest
 
 from bandtrack.fixed.config import TINY, CoreConfig
 from bandtrack.fixed.program import PHASE, STEP
-from bandtrack.pipeline.geometry import max_lattice
+from bandtrack.pipeline.geometry import max_crop
 from bandtrack_hw.resample import Resample
 from bandtrack_sim.runner import run_bench
 
@@ -25,7 +25,7 @@ def noise(height, width):
 
 
 def test_every_kind_of_window():
-    side, impulse = max_lattice(TINY.grid), np.zeros((3, 5, 5), int)
+    side, impulse = max_crop(TINY.grid), np.zeros((3, 5, 5), int)
     impulse[:, 2, 3] = 255
     board = np.broadcast_to(np.indices((side, 4)).sum(axis=0) % 2 * 255, (3, side, 4))
     run(
@@ -50,6 +50,6 @@ def test_other_weights(bits):
 @pytest.mark.slow
 def test_the_default_block_on_a_real_window(data):
     mosaic = cv2.imread(str(data / "hot/kangaroo/HSI/0001.png"), cv2.IMREAD_UNCHANGED)
-    side = max_lattice(32)
+    side = max_crop(32)
     planes = np.stack([mosaic[200 + i :: 4, 600::4][:side, :side] for i in range(3)]).clip(0, 255)
     run(CoreConfig(), [(planes, (5000, 5 * ONE // 4), (100, 5 * ONE // 4))], tests="back_to_back")

@@ -1,7 +1,7 @@
 """The float and the fixed engine, given the same commands."""
 
 from bandtrack.fixed.core import CoreModel
-from bandtrack.fixed.engine import Core, FixedEngine
+from bandtrack.fixed.engine import CoreBackend, FixedEngine
 from bandtrack.frame import Frame
 from bandtrack.pipeline.core import FloatEngine
 from bandtrack.pipeline.engine import Command, Measurement, Setup
@@ -16,7 +16,7 @@ class Lockstep(FixedEngine):
     `core` is `model`, or something that steps it. `errors` gathers until it is cleared.
     """
 
-    def __init__(self, model: CoreModel, core: Core) -> None:
+    def __init__(self, model: CoreModel, core: CoreBackend) -> None:
         super().__init__(core, model.config)
         self.errors: dict[str, StageError] = {}
         self._model, self._counts = model, False
@@ -26,9 +26,9 @@ class Lockstep(FixedEngine):
         super().load(setup)
         self._float.load(setup)
 
-    def start(self, lattice: Frame, command: Command) -> None:
-        super().start(lattice, command)
-        self._float.start(lattice, command)
+    def start(self, crop: Frame, command: Command) -> None:
+        super().start(crop, command)
+        self._float.start(crop, command)
         self._counts = not command.restart  # a restart trains on whatever the last track left
 
     def finish(self) -> Measurement:

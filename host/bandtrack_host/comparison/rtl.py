@@ -62,9 +62,9 @@ class CheckedCore:
         self.model.load(coefficients)
         self._driver.load(coefficients)
 
-    def start(self, lattice: Frame, control: Control) -> None:
-        self.model.start(lattice, control)
-        self._driver.start(lattice, control)
+    def start(self, crop: Frame, control: Control) -> None:
+        self.model.start(crop, control)
+        self._driver.start(crop, control)
 
     def finish(self) -> Readings:
         model, readings = self.model, self._driver.finish()

@@ -1,7 +1,7 @@
 """The model's update and the filter's training."""
 
 from bandtrack_hw.admm.blend import Blend
-from bandtrack_hw.admm.pull import Pull
+from bandtrack_hw.admm.box_filter import BoxFilter
 from bandtrack_hw.admm.train import Train
 
-__all__ = ["Blend", "Pull", "Train"]
+__all__ = ["Blend", "BoxFilter", "Train"]

@@ -22,7 +22,7 @@ MOVE = data.StructLayout({"y": shape(SHIFT), "x": shape(SHIFT)})
 def learning_members(config: CoreConfig) -> dict[str, wiring.Member]:
     """The ports by which the histograms are used and taught."""
     return {
-        "doubt": In(COUNT.width),
+        "pseudocount": In(COUNT.width),
         "colour_rate": In(TAPER.width),
         "shift": In(stream.Signature(MOVE)),
         **{name: In(TableSignature(MAPS[name], config.grid**2)) for name in ("target", "surround")},
@@ -35,7 +35,7 @@ class Likelihood(wiring.Component):
     After `start`, `i` takes one patch in raster order, at up to a pixel a clock. `o` gives each
     cell's likelihood (CUE, rounded down) in raster order, `latency` clocks after the cell's last
     colour. The histograms (COUNT) then fade, a bin a clock. `shift` is taken after that, and
-    `done` rises `learning_cycles` later. `doubt` is at least 1, `colour_rate` (TAPER) at most 1,
+    `done` rises `learning_cycles` later. `pseudocount` is at least 1, `colour_rate` at most 1,
     the shift within half the grid and half a cell, and each map's shares add up to about 1.
     """
 
@@ -101,7 +101,9 @@ class Likelihood(wiring.Component):
         return p.wire(Cat, *chromas, p.wire(lambda v: v[-bits:], brightness))
 
     def _ratio(self, p: Pipeline, counts: list[Timed]) -> Timed:
-        target, surround = (p.step(lambda count: count + self.doubt, count) for count in counts)
+        target, surround = (
+            p.step(lambda count: count + self.pseudocount, count) for count in counts
+        )
         scaled = p.wire(lambda v: v.shift_left(LIKELIHOOD.fraction), target)
         return p.quotient(scaled, p.total(target, surround), LIKELIHOOD.width)
 

@@ -1,4 +1,4 @@
-"""The fetch block: read requests out, and the lattice's samples back, each with its band."""
+"""The fetch block: read requests out, and the crop's samples back, each with its band."""
 
 from typing import Any
 
@@ -10,7 +10,7 @@ from amaranth.lib.wiring import In, Out
 from bandtrack.fixed.config import CoreConfig
 from bandtrack.fixed.program import SAMPLE
 from bandtrack_hw.axi.bursts import BURST_BITS, REQUEST
-from bandtrack_hw.fetch.layouts import LATTICE, TILE_LANES, lanes, piece_layout, span_layout
+from bandtrack_hw.fetch.layouts import CROP, TILE_LANES, lanes, piece_layout, span_layout
 from bandtrack_hw.fetch.walk import Cut, Walk
 from bandtrack_hw.lib.pipeline import Pipeline, Timed
 from bandtrack_hw.lib.stalling import outlet, stalling
@@ -23,14 +23,14 @@ _NARROW_BITS = 8
 
 
 class Fetch(wiring.Component):
-    """Reads `lattice` through an `axi.Reader`, whose `requests` and `data` these ports join.
+    """Reads `crop` through an `axi.Reader`, whose `requests` and `data` these ports join.
 
-    Hold `lattice` steady and pulse `start`, but not while a lattice is under way. `o` then gives
+    Hold `crop` steady and pulse `start`, but not while a crop is under way. `o` then gives
     its pieces (see `layouts`) by rows, then lines of the tile, then columns. The address and the
     strides are multiples of the sample's size, each count is at least 1, and a tile has at most
     `max_bands` samples.
 
-    Only beats that hold a sample of the lattice are read, and neighbouring beats share a burst.
+    Only beats that hold a sample of the crop are read, and neighbouring beats share a burst.
     It gives a piece every clock, the first `LATENCY` clocks after `start` plus the time that its
     burst takes to gather and to be read. A 4x4 mosaic of 16-bit samples fills every lane, if its
     lines are a whole number of beats apart and no column is skipped.
@@ -50,7 +50,7 @@ class Fetch(wiring.Component):
         )
         super().__init__(
             {
-                "lattice": In(LATTICE),
+                "crop": In(CROP),
                 "start": In(1),
                 "requests": Out(stream.Signature(REQUEST)),
                 "data": In(stream.Signature(config.bus_bits)),
@@ -63,7 +63,7 @@ class Fetch(wiring.Component):
         m.submodules.walk = walk = Walk(self._config)
         m.submodules.cut = cut = Cut(self._config)
         m.submodules.notes = notes = SyncFIFOBuffered(width=self._note.size, depth=_NOTES + 1)
-        m.d.comb += [walk.lattice.eq(self.lattice), walk.start.eq(self.start)]
+        m.d.comb += [walk.crop.eq(self.crop), walk.start.eq(self.start)]
         wiring.connect(m, walk.o, cut.i)
         self._request(m, cut.o, notes)
         self._unpack(m, notes)
@@ -77,8 +77,8 @@ class Fetch(wiring.Component):
         inner = stalling(m, advance)
         p = Pipeline(inner)
         span, offered = spans.payload, Timed(spans.valid)
-        beat = p.step(lambda w: Mux(self.lattice.wide, w[:-1], w[1:]), Timed(span.word))
-        final = Timed(span.place.ends_lattice & spans.valid)
+        beat = p.step(lambda w: Mux(self.crop.wide, w[:-1], w[1:]), Timed(span.word))
+        final = Timed(span.place.ends_crop & spans.valid)
 
         previous, following = (Signal.like(beat.value, reset_less=True) for _ in range(2))
         known, fresh, breaks = Signal(), Signal(), Signal()
@@ -141,7 +141,7 @@ class Fetch(wiring.Component):
             inside = p.at(Timed(begun & unended), 1)
             low, high = (beat.word_select(at, _NARROW_BITS) for at in (lane, lane + count))
             wide = beat.word_select(lane, SAMPLE.width)
-            sample = Mux(self.lattice.wide, wide, Mux(upper, high, low))
+            sample = Mux(self.crop.wide, wide, Mux(upper, high, low))
             place = p.at(Timed(Mux(note.place.halves.any(), lane % TILE_LANES, lane)), 1)
             band = p.step(lambda a, b: a + b, Timed(note.band), Timed(place, 1))
             m.d.comb += [

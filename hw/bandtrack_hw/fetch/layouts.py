@@ -14,7 +14,7 @@ from bandtrack_hw.axi.signatures import MEMORY_ADDRESS_BITS
 # A line of a 4x4 mosaic's tile. A word of twice as many lanes can carry two tiles at once.
 TILE_LANES = 4
 
-LATTICE = StructLayout(
+CROP = StructLayout(
     {
         "address": MEMORY_ADDRESS_BITS,  # of the first sample
         "rows": SIDE_BITS,
@@ -34,8 +34,8 @@ PLACE = StructLayout(
         "top": 1,  # in the first line of its tile
         "bottom": 1,  # in the last
         "ends_segment": 1,
-        "ends_line": 1,  # in the lattice's last column
-        "ends_lattice": 1,
+        "ends_line": 1,  # in the crop's last column
+        "ends_crop": 1,
     }
 )
 

@@ -1,4 +1,4 @@
-"""Walks the lattice in memory order, and cuts it at the edges of words."""
+"""Walks the crop in memory order, and cuts it at the edges of words."""
 
 from typing import Any, NamedTuple
 
@@ -7,11 +7,11 @@ from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from bandtrack.fixed.config import CoreConfig
-from bandtrack_hw.fetch.layouts import LATTICE, TILE_LANES, lanes, span_layout
+from bandtrack_hw.fetch.layouts import CROP, TILE_LANES, lanes, span_layout
 from bandtrack_hw.lib.pipeline import Pipeline, Timed
 from bandtrack_hw.lib.stalling import outlet, stalling
 
-# Clocks in which the loops' bounds are worked out from the lattice.
+# Clocks in which the loops' bounds are worked out from the crop.
 _SETUP = 4
 
 
@@ -31,7 +31,7 @@ class Walk(wiring.Component):
         self._lanes = lanes(config)
         super().__init__(
             {
-                "lattice": In(LATTICE),
+                "crop": In(CROP),
                 "start": In(1),
                 "o": Out(stream.Signature(span_layout(config))),
             }
@@ -39,25 +39,25 @@ class Walk(wiring.Component):
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        lattice, out = self.lattice, outlet(m, self.o)
+        crop, out = self.crop, outlet(m, self.o)
         setup = Pipeline(m)
 
         def steady(value: Value) -> Signal:
             return setup.at(Timed(value), 1)
 
         address, row_stride, line_stride, column_stride = (
-            steady(Mux(lattice.wide, lattice[name][1:], lattice[name]))
+            steady(Mux(crop.wide, crop[name][1:], crop[name]))
             for name in ("address", "row_stride", "line_stride", "column_stride")
         )
         half_bit = TILE_LANES.bit_length() - 1
         misfits = Cat(address[:half_bit], (row_stride | line_stride)[: half_bit + 1])
-        fits = (lattice.samples == TILE_LANES) & (column_stride == TILE_LANES) & ~misfits.any()
+        fits = (crop.samples == TILE_LANES) & (column_stride == TILE_LANES) & ~misfits.any()
         paired = steady(fits & (self._lanes > TILE_LANES))
         # With pairs, the first tile may be a word's second half, and the last a first half.
         odd = paired & address[half_bit]
-        reach = steady(lattice.columns - ~odd)
+        reach = steady(crop.columns - ~odd)
         origin = steady(address ^ (odd.shift_left(half_bit)))
-        length = steady(Mux(paired, 2 * TILE_LANES, lattice.samples) - 1)
+        length = steady(Mux(paired, 2 * TILE_LANES, crop.samples) - 1)
 
         inner = stalling(m, out.ready)
         p = Pipeline(inner)
@@ -66,17 +66,17 @@ class Walk(wiring.Component):
             inner,
             running,
             1,
-            steady(Mux(paired, reach[1:], reach)[: len(lattice.columns)]),
+            steady(Mux(paired, reach[1:], reach)[: len(crop.columns)]),
             steady(Mux(paired, 2 * TILE_LANES, column_stride)),
         )
-        line = _loop(inner, running, column.last, steady(lattice.lines - 1), line_stride)
+        line = _loop(inner, running, column.last, steady(crop.lines - 1), line_stride)
         ends_row = column.last & line.last
-        row = _loop(inner, running, ends_row, steady(lattice.rows - 1), row_stride)
+        row = _loop(inner, running, ends_row, steady(crop.rows - 1), row_stride)
         band = Signal.like(out.p.band, reset_less=True)
         with inner.If(~running | ends_row):
             inner.d.sync += band.eq(0)
         with inner.Elif(column.last):
-            inner.d.sync += band.eq(band + lattice.samples)
+            inner.d.sync += band.eq(band + crop.samples)
         with inner.If(p.at(Timed(self.start), _SETUP, flag=True)):
             inner.d.sync += running.eq(1)
         with inner.Elif(ends_row & row.last):
@@ -89,7 +89,7 @@ class Walk(wiring.Component):
             place.top.eq(line.first),
             place.bottom.eq(line.last),
             place.ends_line.eq(column.last),
-            place.ends_lattice.eq(ends_row & row.last),
+            place.ends_crop.eq(ends_row & row.last),
         ]
         lane_bits = len(out.p.low)
         first = p.total(*map(Timed, (origin, row.offset, line.offset, column.offset)))
@@ -147,6 +147,6 @@ class Cut(wiring.Component):
             out.p.place.ends_segment.eq(1),
         ]
         with m.If(more):
-            ends = out.p.place.ends_segment, out.p.place.ends_line, out.p.place.ends_lattice
+            ends = out.p.place.ends_segment, out.p.place.ends_line, out.p.place.ends_crop
             m.d.comb += [out.p.high.eq(self._lanes - 1), Cat(ends).eq(0)]
         return m

@@ -11,7 +11,7 @@ from bandtrack.fixed.arithmetic import Clamp, conjugate, multiply, round_shift
 from bandtrack.fixed.config import CoreConfig
 from bandtrack.fixed.correlate import correlate
 from bandtrack.fixed.fft import transform
-from bandtrack.fixed.program import LABEL, PULL, PULL_SHAPE, TAPER, Format
+from bandtrack.fixed.program import BOX_FILTER, BOX_WEIGHT, LABEL, TAPER, Format
 from bandtrack.pipeline.layout import PENALTY_GROWTH
 
 FIRST_GAIN = Format(17, 16)  # label / (S + 1)
@@ -48,12 +48,14 @@ def train(model: Ints, label: Ints, mask: Ints, config: CoreConfig, clamp: Clamp
     return clamp(relaxed + correction)
 
 
-def add_pull(filters: Ints, shape: Ints, pull: int, config: CoreConfig, clamp: Clamp) -> Ints:
+def add_box_filter(
+    filters: Ints, shape: Ints, box_weight: int, config: CoreConfig, clamp: Clamp
+) -> Ints:
     """The filter with a box filter added on its last channel, the likelihood."""
-    pulled = filters.copy()
-    shift = PULL_SHAPE.fraction + PULL.fraction - config.filter_fraction
-    pulled[1, -1] = clamp(pulled[1, -1] + round_shift(shape * pull, shift))
-    return pulled
+    summed = filters.copy()
+    shift = BOX_FILTER.fraction + BOX_WEIGHT.fraction - config.filter_fraction
+    summed[1, -1] = clamp(summed[1, -1] + round_shift(shape * box_weight, shift))
+    return summed
 
 
 def _twice_hermitian(spectrum: Ints) -> Ints:

@@ -41,19 +41,19 @@ class CoreModel:
     def load(self, coefficients: Coefficients) -> None:
         self.coefficients = coefficients
 
-    def start(self, lattice: Frame, control: Control) -> None:
-        self._readings = self.step(lattice, control)
+    def start(self, crop: Frame, control: Control) -> None:
+        self._readings = self.step(crop, control)
 
     def finish(self) -> Readings:
         return self._readings
 
-    def step(self, lattice: Frame, control: Control) -> Readings:
-        """`lattice` has uint8 or uint16 samples."""
+    def step(self, crop: Frame, control: Control) -> Readings:
+        """`crop` has uint8 or uint16 samples."""
         config, given = self.config, self.coefficients
         clamps = self.clamps = defaultdict(lambda: Clamp(config.word_bits))
 
         template, filters = self._learn(control)
-        bins, features = self._features(lattice, control)
+        bins, features = self._features(crop, control)
         spectra = transform(features, config, clamps["spectra"])
         shift = config.filter_fraction + config.sample_fraction - config.response_fraction
         product = clamps["response"](correlate(filters, spectra, shift))
@@ -72,7 +72,7 @@ class CoreModel:
         self.stages.update(spectra=spectra, response=response, centred=centred)
         saturated = any(clamp.count for clamp in clamps.values())
         return Readings(
-            x, y, height, *stretch, light(lattice, given.picks[1], control.ceiling), saturated
+            x, y, height, *stretch, light(crop, given.picks[1], control.ceiling), saturated
         )
 
     def _learn(self, control: Control) -> tuple[Ints, Ints]:
@@ -86,19 +86,21 @@ class CoreModel:
         template = transform(model, config, clamps["template"], inverse=True)
         clamp = clamps["filter"]
         filters = admm.train(model, given.maps["label"], given.maps["mask"], config, clamp)
-        filters = admm.add_pull(filters, given.maps["pull_shape"], control.pull, config, clamp)
+        filters = admm.add_box_filter(
+            filters, given.maps["box_filter"], control.box_weight, config, clamp
+        )
         self.stages.update(model=model, template=template, filter=filters)
         return template, filters
 
-    def _features(self, lattice: Frame, control: Control) -> tuple[Ints, Ints]:
+    def _features(self, crop: Frame, control: Control) -> tuple[Ints, Ints]:
         config, given, clamp = self.config, self.coefficients, self.clamps["features"]
-        levels = planes(lattice, given.picks, given.mix, control.gains, given.biases)
+        levels = planes(crop, given.picks, given.mix, control.gains, given.biases)
         patch = resample(levels, control.rows, control.columns, config)
         bins = likelihood.colours(patch, config.colour_bits)
         cues = projection.cues(
             normalise(orientation(patch), given.floor, given.clip),
             plane_sums(patch),
-            likelihood.likelihood(bins, self.histograms, given.doubt),
+            likelihood.likelihood(bins, self.histograms, given.pseudocount),
         )
         channels = projection.project(cues, given.projection, config, clamp)
         features = projection.taper(channels, given.maps["window"], clamp)

@@ -16,13 +16,13 @@ from bandtrack.pipeline.engine import Command, Measurement, Setup
 from bandtrack.pipeline.layout import CELL
 
 MIX_SCALE = program.MIX.limits[1]
-SPECTRA = ("label", "pull_shape")  # the maps that the core holds transposed
+SPECTRA = ("label", "box_filter")  # the maps that the core holds transposed
 
 
-class Core(Protocol):
+class CoreBackend(Protocol):
     def load(self, coefficients: Coefficients) -> None: ...
 
-    def start(self, lattice: Frame, control: Control) -> None: ...
+    def start(self, crop: Frame, control: Control) -> None: ...
 
     def finish(self) -> Readings: ...
 
@@ -30,7 +30,7 @@ class Core(Protocol):
 class FixedEngine:
     """An `Engine` on a core. `saturated_steps` counts this track's steps that clamped a word."""
 
-    def __init__(self, core: Core, config: CoreConfig) -> None:
+    def __init__(self, core: CoreBackend, config: CoreConfig) -> None:
         self.core, self.config = core, config
         self.grid, self.channels = config.grid, config.channels
         self.saturated_steps = 0
@@ -51,10 +51,10 @@ class FixedEngine:
         self.core.load(coefficients(setup))
         self.saturated_steps = 0
 
-    def start(self, lattice: Frame, command: Command) -> None:
-        self._pixels = lattice.shape[0] * lattice.shape[1]
+    def start(self, crop: Frame, command: Command) -> None:
+        self._pixels = crop.shape[0] * crop.shape[1]
         self._restart = command.restart
-        self.core.start(lattice, control(command, self.grid))
+        self.core.start(crop, control(command, self.grid))
 
     def finish(self) -> Measurement:
         read = self.core.finish()
@@ -83,7 +83,7 @@ def coefficients(setup: Setup) -> Coefficients:
         biases=tuple(_word(bias, program.BIAS) for bias in setup.biases),
         floor=max(_word(setup.floor * (CELL**2 << BLUR_BITS), program.FLOOR), 1),
         clip=_word(setup.clip, program.CUE),
-        doubt=max(_word(setup.doubt, program.COUNT), 1),
+        pseudocount=max(_word(setup.pseudocount, program.COUNT), 1),
         projection=_words(setup.projection, program.PROJECTION),
         anchor=_word(setup.anchor, program.TAPER),
         emphasis=_words(setup.emphasis, program.EMPHASIS),
@@ -100,7 +100,7 @@ def control(command: Command, grid: int) -> Control:
         command.ceiling,
         _word(command.rate, program.TAPER),
         _word(command.colour_rate, program.TAPER),
-        _word(command.pull * grid, program.PULL),
+        _word(command.box_weight * grid, program.BOX_WEIGHT),
         command.restart,
     )
 

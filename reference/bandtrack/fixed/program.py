@@ -39,12 +39,12 @@ CUE = Format(10, 10)
 PROJECTION = Format(16, 11, signed=True)
 TAPER = Format(13, 12)  # 0 to 1: windows, masks and rates
 LABEL = Format(16, 15)
-PULL_SHAPE = Format(16, 14, signed=True)
-PULL = Format(17, 15)
+BOX_FILTER = Format(16, 14, signed=True)
+BOX_WEIGHT = Format(17, 15)
 SHARE = Format(18, 22)  # of a histogram, that one pixel adds
 COUNT = Format(24, 22)  # of a histogram, that one bin holds
 LIKELIHOOD = Format(8, 8)
-LEVER = Format(12, 11, signed=True)
+MOMENT_WEIGHT = Format(12, 11, signed=True)
 EMPHASIS = Format(4, 2)
 SHIFT = Format(11, 5, signed=True)  # in cells
 MOMENT = Format(32, 0, signed=True)
@@ -55,13 +55,13 @@ MAPS = {
     "mask": TAPER,  # on the filter
     "prior": TAPER,  # on the response, whose zero shift is at (0, 0)
     "label": LABEL,  # a real spectrum
-    "pull_shape": PULL_SHAPE,  # the real spectrum of a box filter
+    "box_filter": BOX_FILTER,  # the real spectrum of a box filter
     "target": SHARE,
     "surround": SHARE,
-    "lever_x": LEVER,  # weights of the flow between a cell and the next in its row
-    "lever_y": LEVER,  # and in its column
-    "inertia_x": LEVER,  # weights of the gradient energy there
-    "inertia_y": LEVER,
+    "flow_weight_x": MOMENT_WEIGHT,  # weights of the flow between a cell and the next in its row
+    "flow_weight_y": MOMENT_WEIGHT,  # and in its column
+    "inertia_x": MOMENT_WEIGHT,  # weights of the gradient energy there
+    "inertia_y": MOMENT_WEIGHT,
 }
 
 
@@ -74,10 +74,10 @@ class Coefficients:
     biases: tuple[int, ...]  # BIAS, one for each plane
     floor: int  # FLOOR: gradients well under this count for little
     clip: int  # CUE: the most that a gradient bin may be
-    doubt: int  # COUNT, at least 1: colours rarer than this have a likelihood near a half
+    pseudocount: int  # COUNT, at least 1: colours rarer than this have a likelihood near a half
     projection: Ints  # PROJECTION, channels x CUES
     anchor: int  # TAPER: the first frame's share of the model
-    emphasis: Ints  # EMPHASIS, one for each pair of channels: its say in the change of size
+    emphasis: Ints  # EMPHASIS, one for each pair of channels: its weight in the change of size
     maps: Mapping[str, Ints]  # MAPS
 
 
@@ -96,7 +96,7 @@ class Control:
     ceiling: int  # SAMPLE: the most that one pixel adds to the light
     rate: int  # TAPER: at which the model learns the previous step's sample
     colour_rate: int  # TAPER: at which the histograms learn this step's colours
-    pull: int  # PULL: weight of the box-filtered likelihood in the response
+    box_weight: int  # BOX_WEIGHT: weight of the box-filtered likelihood in the response
     restart: bool  # the previous sample becomes the anchor, and this step's shift is zero
 
 
@@ -109,5 +109,5 @@ class Readings(NamedTuple):
     stretch_x: int  # MOMENT; over the inertia, the target's growth along x
     stretch_y: int
     inertia: int
-    light: int  # LIGHT: plane 1's samples, summed over the lattice
+    light: int  # LIGHT: plane 1's samples, summed over the crop
     saturated: bool  # a word of this step's FFTs or arithmetic was clamped

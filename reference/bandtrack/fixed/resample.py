@@ -1,4 +1,4 @@
-"""Bilinear resampling of the lattice to the patch."""
+"""Bilinear resampling of the crop to the patch."""
 
 import numpy as np
 
@@ -22,7 +22,7 @@ def resample(planes: Ints, rows: Sampling, columns: Sampling, config: CoreConfig
 
 
 def _taps(sampling: Sampling, points: int, config: CoreConfig) -> tuple[Ints, Ints, Ints]:
-    """The two lattice points around each sample, and the second one's weight."""
+    """The two crop pixels around each sample, and the second one's weight."""
     position = sampling.phase + sampling.step * np.arange(patch_side(config.grid), dtype=np.int64)
     position = round_shift(position, POSITION_FRACTION - config.interpolation_bits)
     position = np.clip(position, 0, (points - 1) << config.interpolation_bits)

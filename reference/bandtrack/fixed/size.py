@@ -7,7 +7,7 @@ import numpy as np
 from bandtrack.arrays import Ints
 from bandtrack.fixed.arithmetic import round_shift, saturate
 from bandtrack.fixed.config import CoreConfig
-from bandtrack.fixed.program import LEVER, MOMENT
+from bandtrack.fixed.program import MOMENT, MOMENT_WEIGHT
 
 
 def moments(
@@ -16,7 +16,7 @@ def moments(
     """Stretch x, stretch y and inertia, from complex maps of cells; see `bandtrack.pipeline.size`.
 
     The last row and column have no next cell, and add nothing. Flow and energy are held to a
-    word, which limits the say of an outlier and is no overflow.
+    word, which limits the weight of an outlier and is no overflow.
     """
     here = (..., slice(None, -1), slice(None, -1))
     beside = {
@@ -33,8 +33,8 @@ def moments(
     for axis, there in beside.items():
         sample_step, template_step = sample[there] - sample[here], template[there] - template[here]
         flow = sample_step * template[here] - template_step * sample[here]
-        stretch.append(moment(flow, f"lever_{axis}"))
+        stretch.append(moment(flow, f"flow_weight_{axis}"))
         inertia += moment(sample_step * template_step, f"inertia_{axis}")
-    totals = round_shift(np.array([*stretch, inertia], np.int64), LEVER.fraction)
+    totals = round_shift(np.array([*stretch, inertia], np.int64), MOMENT_WEIGHT.fraction)
     stretch_x, stretch_y, inertia = saturate(totals, MOMENT.width).tolist()
     return stretch_x, stretch_y, inertia

@@ -35,10 +35,10 @@ class FloatEngine:
         maps = {name: values.astype(np.float32) for name, values in setup.maps.items()}
         half = slice(self.grid // 2 + 1)
         self._label = maps["label"][:, half].copy()
-        self._pull_shape = maps["pull_shape"][:, half].copy()
+        self._box_filter = maps["box_filter"][:, half].copy()
         self._window, self._mask, self._prior = maps["window"], maps["mask"], maps["prior"]
         self._shares = np.stack([maps["target"], maps["surround"]])
-        self._levers = np.stack([maps["lever_x"], maps["lever_y"]])
+        self._flow_weights = np.stack([maps["flow_weight_x"], maps["flow_weight_y"]])
         self._inertias = np.stack([maps["inertia_x"], maps["inertia_y"]])
         self._projection = setup.projection.astype(np.float32)
         self._weights = np.zeros((PLANES, len(setup.mix)), np.float32)
@@ -48,10 +48,10 @@ class FloatEngine:
         self._model = self._sample.copy()
         self._histograms = np.zeros((2, likelihood.COLOURS), np.float32)
 
-    def start(self, lattice: Frame, command: Command) -> None:
+    def start(self, crop: Frame, command: Command) -> None:
         setup, shape = self._setup, self._window.shape
         template, filters = self._learn(command)
-        bins, features = self._features(lattice, command)
+        bins, features = self._features(crop, command)
         spectra = fft.forward(features)
         response = fft.inverse(correlate(filters, spectra), shape)
         y, x, height = (
@@ -59,11 +59,11 @@ class FloatEngine:
         )
         self._sample = recentre(spectra, (y, x))
         centred = fft.inverse(self._sample, shape)
-        stretch = moments(centred, template, self._levers, self._inertias, setup.emphasis)
+        stretch = moments(centred, template, self._flow_weights, self._inertias, setup.emphasis)
         likelihood.learn(self._histograms, bins, self._shares, (y, x), command.colour_rate)
 
         self.stages.update(spectra=spectra, response=response, centred=centred)
-        brightness = light(lattice.band(setup.picks[1]), command.ceiling)
+        brightness = light(crop.band(setup.picks[1]), command.ceiling)
         self._found = Measurement(x, y, height, *stretch, brightness)
 
     def finish(self) -> Measurement:
@@ -77,20 +77,20 @@ class FloatEngine:
         admm.blend(self._model, goal, command.rate)
         template = fft.inverse(self._model, self._window.shape)
         filters = admm.train(self._model, self._label, self._mask)
-        filters[-1] += np.float32(command.pull) * self._pull_shape
+        filters[-1] += np.float32(command.box_weight) * self._box_filter
         self.stages.update(model=self._model, template=template, filter=filters)
         return template, filters
 
-    def _features(self, lattice: Frame, command: Command) -> tuple[Array, Floats]:
+    def _features(self, crop: Frame, command: Command) -> tuple[Array, Floats]:
         setup = self._setup
-        weights = self._weights.reshape(PLANES, lattice.tiles.shape[1], -1)
-        levels = planes(lattice.tiles, weights, command.gains, setup.biases)
+        weights = self._weights.reshape(PLANES, crop.tiles.shape[1], -1)
+        levels = planes(crop.tiles, weights, command.gains, setup.biases)
         patch = resample(levels, (*command.rows,), (*command.columns,), patch_side(self.grid))
         bins = likelihood.colours(patch)
         cues = np.empty((CUES, self.grid, self.grid), np.float32)
         normalise(orientation(patch), setup.floor, setup.clip, cues[:GRADIENT_CUES])
         plane_means(patch, cues[GRADIENT_CUES:-1])
-        likelihood.likelihood(bins, self._histograms, setup.doubt, cues[-1])
+        likelihood.likelihood(bins, self._histograms, setup.pseudocount, cues[-1])
         features = project(cues, self._projection, self._window)
         self.stages.update(planes=levels, patch=patch, cues=cues, features=features)
         return bins, features

@@ -21,10 +21,10 @@ class Setup:
     biases: tuple[float, ...]  # each plane's level where its value is 0
     floor: float  # gradients well under this many levels count for little
     clip: float  # the most that a normalised gradient bin may be
-    doubt: float  # colours with a smaller share than this have a likelihood near a half
+    pseudocount: float  # colours with a smaller share than this have a likelihood near a half
     projection: Floats  # channels x CUES
     anchor: float  # the first frame's share of the model
-    emphasis: Floats  # each pair of channels' say in the change of size
+    emphasis: Floats  # each pair of channels' weight in the change of size
     maps: Mapping[str, Floats]  # see `bandtrack.trackers.fast.maps`
 
 
@@ -37,7 +37,7 @@ class Command(NamedTuple):
     ceiling: int  # the most that one pixel adds to the light
     rate: float  # at which the model learns the previous step's sample
     colour_rate: float  # at which the histograms learn this step's colours
-    pull: float  # weight of the box-filtered likelihood in the response
+    box_weight: float  # weight of the box-filtered likelihood in the response
     restart: bool = False  # the previous sample becomes the anchor, and this step's shift is zero
 
 
@@ -52,7 +52,7 @@ class Measurement(NamedTuple):
     )
     stretch_y: float
     inertia: float
-    light: float  # the mean of plane 1's band over the lattice
+    light: float  # the mean of plane 1's band over the crop
 
 
 class Engine(Protocol):
@@ -70,7 +70,7 @@ class Engine(Protocol):
 
     def load(self, setup: Setup) -> None: ...
 
-    def start(self, lattice: Frame, command: Command) -> None:
+    def start(self, crop: Frame, command: Command) -> None:
         """Begin a step on uint8 or uint16 samples."""
 
     def finish(self) -> Measurement: ...

@@ -11,7 +11,7 @@ MAX_STEP = 1.25
 
 
 class Sampling(NamedTuple):
-    """Patch sample i lies at lattice point (phase + i * step) / 2**POSITION_FRACTION.
+    """Patch sample i lies at crop pixel (phase + i * step) / 2**POSITION_FRACTION.
 
     Positions before the first point or after the last take that point's value.
     """
@@ -20,15 +20,15 @@ class Sampling(NamedTuple):
     step: int
 
 
-def max_lattice(grid: int) -> int:
-    """The most lattice points that a window has along one axis."""
+def max_crop(grid: int) -> int:
+    """The most crop pixels that a window has along one axis."""
     return math.ceil((patch_side(grid) - 1) * MAX_STEP) + 3
 
 
 def window_axis(centre: float, cell: float, length: int, grid: int) -> tuple[slice, Sampling]:
-    """The lattice and sampling along an axis of `length` pixels, for cells `cell` pixels long.
+    """The crop and sampling along an axis of `length` pixels, for cells `cell` pixels long.
 
-    `centre` falls in the middle of cell grid // 2. The lattice lies wholly inside the frame.
+    `centre` falls in the middle of cell grid // 2. The crop lies wholly inside the frame.
     """
     spacing = cell / CELL
     stride = max(math.ceil(spacing / MAX_STEP), 1)

@@ -21,7 +21,7 @@ COLOUR_BITS = 4  # for each of brightness and two differences between planes
 CHROMA_SHIFT = 3
 CHROMA_OFFSET = 68
 
-POSITION_FRACTION = 14  # bits after the point in a sample's position on the lattice
+POSITION_FRACTION = 14  # bits after the point in a sample's position on the crop
 PENALTY_GROWTH = 10  # the ADMM penalty is 1 in the first iteration, and this in the second
 
 

@@ -1,4 +1,4 @@
-"""Three planes of levels from a lattice of pixels: two bands, and a weighted sum of all."""
+"""Three planes of levels from a crop of pixels: two bands, and a weighted sum of all."""
 
 import numpy as np
 

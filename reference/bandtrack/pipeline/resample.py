@@ -1,4 +1,4 @@
-"""Bilinear resampling of the lattice to the patch."""
+"""Bilinear resampling of the crop to the patch."""
 
 import numpy as np
 
@@ -30,7 +30,7 @@ def resample(planes: Floats, rows: tuple[int, int], columns: tuple[int, int], si
 
 @kernel
 def _taps(sampling: tuple[int, int], points: int, side: int) -> tuple[Array, Floats]:
-    """The lattice point before each sample, and the weight of the one after."""
+    """The crop pixel before each sample, and the weight of the one after."""
     before, weight = np.empty(side, np.uint32), np.empty(side, np.float32)
     for i in range(side):
         position = (sampling[0] + i * sampling[1]) / 2**POSITION_FRACTION

@@ -10,9 +10,9 @@ where d is the step from one cell to the next. A weighted least-squares fit over
 
     s = sum(w u flow) / sum(2 w u^2 energy)
 
-The lever maps hold w u, and the inertia maps w u^2. So width and height are read from the
+The flow weights hold w u, and the inertia maps w u^2. So width and height are read from the
 features that found the target, with no samples at other scales. A shift that is left over adds
-nothing, since the lever is odd, and neither does a change of contrast. Features that change
+nothing, since the flow's weight is odd, and neither does a change of contrast. Features that change
 within a cell or two make s read low, by up to a half.
 """
 
@@ -24,9 +24,9 @@ from bandtrack.jit import kernel
 
 @kernel
 def moments(
-    sample: Floats, template: Floats, levers: Floats, inertias: Floats, emphasis: Floats
+    sample: Floats, template: Floats, flow_weights: Floats, inertias: Floats, emphasis: Floats
 ) -> tuple[float, float, float]:
-    """Stretch x, stretch y and their joint inertia. `levers` and `inertias` hold x, then y.
+    """Stretch x, stretch y and their joint inertia. `flow_weights` and `inertias` hold x, then y.
 
     The last row and column have no next cell, so their weights must be zero.
     """
@@ -35,12 +35,12 @@ def moments(
     for channel in range(len(sample)):
         z, t = sample[channel].ravel(), template[channel].ravel()
         for axis, step in enumerate((1, side)):
-            lever, spread = levers[axis].ravel(), inertias[axis].ravel()
+            weight, spread = flow_weights[axis].ravel(), inertias[axis].ravel()
             z_next, t_next = z[step:], t[step:]
             flow, energy = np.float32(0), np.float32(0)
             for i in range(z_next.size):
                 dz, dt = z_next[i] - z[i], t_next[i] - t[i]
-                flow += lever[i] * (dz * t[i] - dt * z[i])
+                flow += weight[i] * (dz * t[i] - dt * z[i])
                 energy += spread[i] * dz * dt
             stretch[axis] += emphasis[channel // 2] * flow
             inertia += emphasis[channel // 2] * energy

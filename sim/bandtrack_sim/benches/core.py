@@ -1,6 +1,6 @@
 """The whole core against its model, driven by the firmware through cocotbext-axi.
 
-Parameters: `config`, `coefficients`, and `steps`, each with a lattice's `tiles` and a `control`.
+Parameters: `config`, `coefficients`, and `steps`, each with a crop's `tiles` and a `control`.
 The first three steps are restarts.
 """
 

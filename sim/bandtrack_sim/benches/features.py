@@ -34,7 +34,7 @@ class _Rig:
         return cls(bench, gaps)
 
     async def begin(self, step: Any) -> None:
-        self.bench["doubt"], self.bench["colour_rate"] = step["doubt"], step["rate"]
+        self.bench["pseudocount"], self.bench["colour_rate"] = step["pseudocount"], step["rate"]
         await self.bench.pulse("start")
         self.pixels.send(words(np.array(step["patch"])))
         self.moves.send([dict(zip("yx", step["shift"], strict=True))])
@@ -46,7 +46,7 @@ class _Rig:
         cues = projection.cues(
             normalise(orientation(patch), parameters()["floor"], parameters()["clip"]),
             plane_sums(patch),
-            likelihood.likelihood(bins, self.histograms, step["doubt"]),
+            likelihood.likelihood(bins, self.histograms, step["pseudocount"]),
         )
         channels = projection.project(cues, given("projection"), config(), clamp)
         expected = words(projection.taper(channels, given("window"), clamp))

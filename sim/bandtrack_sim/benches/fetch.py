@@ -16,7 +16,7 @@ SIZE = 0x8000
 LANES_A_TILE = 4
 
 
-def lattice(shape: tuple[int, ...], strides: tuple[int, ...], at: int, wide: int) -> dict[str, int]:
+def crop(shape: tuple[int, ...], strides: tuple[int, ...], at: int, wide: int) -> dict[str, int]:
     """`shape` is rows, lines, columns and samples. `strides` and `at` count samples."""
     steps = zip(("row_stride", "line_stride", "column_stride"), strides, strict=True)
     return {
@@ -29,17 +29,17 @@ def lattice(shape: tuple[int, ...], strides: tuple[int, ...], at: int, wide: int
 
 def kinds(wide: int) -> Iterator[dict[str, int]]:
     for at, columns in ((0, 6), (4, 6), (0, 5), (4, 5), (4, 1), (0, 1), (2, 3)):
-        yield lattice((2, 4, columns, 4), (256, 64, 4), at, wide)  # a 4x4 mosaic
-    yield lattice((2, 4, 5, 4), (240, 60, 4), 0, wide)  # of an odd width
-    yield lattice((2, 4, 5, 4), (512, 64, 12), 4, wide)  # with skipped rows and columns
-    yield lattice((2, 5, 7, 5), (275, 55, 5), 5, wide)
-    yield lattice((3, 1, 4, 16), (160, 0, 16), 16, wide)  # cubes
-    yield lattice((2, 1, 3, 25), (175, 0, 25), 25, wide)
-    yield lattice((2, 1, 9, 3), (-90, 0, -3), 300, wide)  # turned upside down
-    yield lattice((1, 1, 300, 1), (0, 0, 1), 3, wide)  # grey, longer than a request is held
-    yield lattice((1, 1, 600, 1), (0, 0, 0), 7, wide)  # more pieces in one beat than notes
-    yield lattice((3, 1, 20, 1), (400, 0, 16), 9, wide)  # one band
-    yield lattice((1, 1, 1, 1), (0, 0, 0), (SIZE >> wide) - 1, wide)
+        yield crop((2, 4, columns, 4), (256, 64, 4), at, wide)  # a 4x4 mosaic
+    yield crop((2, 4, 5, 4), (240, 60, 4), 0, wide)  # of an odd width
+    yield crop((2, 4, 5, 4), (512, 64, 12), 4, wide)  # with skipped rows and columns
+    yield crop((2, 5, 7, 5), (275, 55, 5), 5, wide)
+    yield crop((3, 1, 4, 16), (160, 0, 16), 16, wide)  # cubes
+    yield crop((2, 1, 3, 25), (175, 0, 25), 25, wide)
+    yield crop((2, 1, 9, 3), (-90, 0, -3), 300, wide)  # turned upside down
+    yield crop((1, 1, 300, 1), (0, 0, 1), 3, wide)  # grey, longer than a request is held
+    yield crop((1, 1, 600, 1), (0, 0, 0), 7, wide)  # more pieces in one beat than notes
+    yield crop((3, 1, 20, 1), (400, 0, 16), 9, wide)  # one band
+    yield crop((1, 1, 1, 1), (0, 0, 0), (SIZE >> wide) - 1, wide)
 
 
 class Setup:
@@ -66,7 +66,7 @@ class Setup:
 
     async def begin(self, given: dict[str, int]) -> None:
         self.read.clear()
-        self.bench["lattice"] = given
+        self.bench["crop"] = given
         await self.bench.pulse("start")
 
     async def check(self, given: dict[str, int]) -> None:
@@ -82,7 +82,7 @@ class Setup:
         assert self.read == beats[np.diff(beats, prepend=-1) != 0].tolist(), given
 
     async def _gather(self, shape: list[int]) -> Any:
-        """Rebuilds the lattice from the pieces' own bands and flags."""
+        """Rebuilds the crop from the pieces' own bands and flags."""
         rows, lines, columns, samples = shape
         bands = np.zeros((rows, columns, 1 << (parameters()["max_bands"] - 1).bit_length()), int)
         for row, line in np.ndindex(rows, lines):
@@ -101,14 +101,14 @@ class Setup:
                     column += place["ends_segment"]
                 assert (place["top"], place["bottom"]) == (line == 0, line == lines - 1)
                 assert place["ends_line"] == (column == columns)
-                assert place["ends_lattice"] == ((row + 1, line + 1, column) == tuple(shape[:3]))
+                assert place["ends_crop"] == ((row + 1, line + 1, column) == tuple(shape[:3]))
         assert not bands[..., lines * samples :].any()
         return bands[..., : lines * samples].reshape(rows, columns, lines, -1).swapaxes(1, 2)
 
 
 @cocotb.test()
 @cocotb.parametrize((("wide", "gaps", "stalls"), [(1, 0.3, 0.3), (0, 0, 0.2)]))
-async def reads_each_kind_of_lattice(dut: Any, wide: int, gaps: float, stalls: float) -> None:
+async def reads_each_kind_of_crop(dut: Any, wide: int, gaps: float, stalls: float) -> None:
     setup = Setup(await Bench.start(dut), gaps, stalls)
     for given in kinds(wide):
         await setup.check(given)
@@ -130,7 +130,7 @@ async def starts_afresh_after_a_reset(dut: Any) -> None:
 @cocotb.test()
 async def takes_a_beat_a_clock_in_whole_bursts(dut: Any) -> None:
     setup = Setup(await Bench.start(dut))
-    await setup.check(lattice((2, 4, 32, 4), (1024, 256, 4), 0, 1))
+    await setup.check(crop((2, 4, 32, 4), (1024, 256, 4), 0, 1))
     beats, cycles = len(setup.read), setup.pieces.cycles
     assert len(cycles) == beats == cycles[-1] - cycles[0] + 1
     assert len(setup.requests.cycles) == beats // 16
@@ -140,6 +140,6 @@ async def takes_a_beat_a_clock_in_whole_bursts(dut: Any) -> None:
 async def has_its_stated_latency(dut: Any) -> None:
     setup = Setup(await Bench.start(dut))
     began = setup.bench.cycle + 1  # the clock that sees `start`
-    await setup.check(lattice((1, 1, 1, 1), (0, 0, 0), 0, 1))
+    await setup.check(crop((1, 1, 1, 1), (0, 0, 0), 0, 1))
     reading = setup.data.cycles[0] - setup.requests.cycles[0]
     assert setup.pieces.cycles[0] - began - reading == parameters()["latency"]

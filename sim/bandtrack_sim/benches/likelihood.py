@@ -1,7 +1,7 @@
 """Likelihoods and their learning against the model.
 
 Parameters: `config`, `shares`, the block's `latency` and `learning_cycles`, and `steps`, each with
-`patch`, `doubt`, `rate` and `shift`. The first step's rate is 1, so that it forgets the past.
+`patch`, `pseudocount`, `rate` and `shift`. The first step's rate is 1, so that it forgets the past.
 """
 
 from typing import Any
@@ -20,7 +20,7 @@ async def _run(bench: Bench, steps: list[Any], gaps: float) -> None:
     histograms = np.zeros((2, 8 ** config().colour_bits), np.int64)
     for number, step in enumerate(steps):
         patch, (y, x) = np.array(step["patch"]), step["shift"]
-        bench["doubt"], bench["colour_rate"] = step["doubt"], step["rate"]
+        bench["pseudocount"], bench["colour_rate"] = step["pseudocount"], step["rate"]
         await bench.pulse("start")
         source.send(words(patch))
         moves.send([{"y": y, "x": x}])
@@ -28,7 +28,7 @@ async def _run(bench: Bench, steps: list[Any], gaps: float) -> None:
         found = await sink.receive(config().grid ** 2)
         assert not bench["done"]
         if number:
-            assert found == likelihood(bins, histograms, step["doubt"]).ravel().tolist()
+            assert found == likelihood(bins, histograms, step["pseudocount"]).ravel().tolist()
         await bench.until("shift.ready")
         assert await bench.until("done") == parameters()["learning_cycles"]
         histograms = learn(histograms, bins, given("shares"), (y, x), step["rate"])

@@ -45,7 +45,7 @@ def _pieces(bench: Bench, tiles: Any) -> list[Any]:
             place["ends_segment"] = ends
             pieces.append({"samples": word, "bands": bands % wrap, "place": place})
         place["ends_line"] = True
-    place["ends_lattice"] = True
+    place["ends_crop"] = True
     return pieces
 
 
@@ -72,7 +72,7 @@ async def _check(bench: Bench, source: Source, sink: Sink, case: Any) -> None:
 
 @cocotb.test()
 @cocotb.parametrize((("gaps", "stalls"), [(0, 0), (0.3, 0.6)]))
-async def back_to_back_lattices(dut: Any, gaps: float, stalls: float) -> None:
+async def back_to_back_crops(dut: Any, gaps: float, stalls: float) -> None:
     bench = await Bench.start(dut)
     source, sink = bench.source("i", gaps), bench.sink("o", stalls)
     for case in parameters()["cases"]:

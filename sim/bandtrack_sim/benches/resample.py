@@ -34,7 +34,7 @@ async def _check(bench: Bench, source: Source, sink: Sink, case: Any) -> None:
 
 @cocotb.test()
 @cocotb.parametrize((("gaps", "stalls"), [(0.3, 0), (0, 0.5)]))
-async def back_to_back_lattices(dut: Any, gaps: float, stalls: float) -> None:
+async def back_to_back_crops(dut: Any, gaps: float, stalls: float) -> None:
     bench = await Bench.start(dut)
     source, sink = bench.source("i", gaps), bench.sink("o", stalls)
     for case in parameters()["cases"][bool(stalls) :: 2]:

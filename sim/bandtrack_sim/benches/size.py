@@ -5,7 +5,7 @@ from typing import Any
 import cocotb
 import numpy as np
 
-from bandtrack.fixed.program import EMPHASIS, LEVER, MAPS
+from bandtrack.fixed.program import EMPHASIS, MAPS, MOMENT_WEIGHT
 from bandtrack.fixed.size import moments
 from bandtrack_sim.flows import FlowBench, load_tables, words
 
@@ -16,8 +16,10 @@ async def every_kind_of_map(dut: Any, gaps: float) -> None:
     """Without gaps, weights are at full scale and each sample is its own template."""
     flows = await FlowBench.start(dut, gaps)
     config = flows.config
-    low, high = LEVER.limits if gaps else (LEVER.limits[0], LEVER.limits[0] + 1)
-    names = [name for name, form in MAPS.items() if form == LEVER]
+    low, high = (
+        MOMENT_WEIGHT.limits if gaps else (MOMENT_WEIGHT.limits[0], MOMENT_WEIGHT.limits[0] + 1)
+    )
+    names = [name for name, form in MAPS.items() if form == MOMENT_WEIGHT]
     maps = {name: flows.rng.integers(low, high, flows.shape[2:]) for name in names}
     emphasis = EMPHASIS.limits[1] - np.arange(config.pairs) * bool(gaps)
     await load_tables(flows.bench, {**maps, "emphasis": emphasis})

@@ -35,13 +35,18 @@ def patches(rng, config):
 
 
 def steps(config, pictures):
-    """Each picture with a doubt, rate and shift, which take in the extremes of each."""
+    """Each picture with a pseudocount, rate and shift, which take in the extremes of each."""
     reach = config.grid * 16
     shifts = [(0, 0), (-reach - 16, 23), (8, reach - 16), (-9, -8), (-8, 7)]
-    doubts = [300, 1, 40_000, 2**24 - 1, 77]
+    pseudocounts = [300, 1, 40_000, 2**24 - 1, 77]
     rates = [4096, 1500, 4095, 0, 1]
     return [
-        {"patch": patch, "doubt": doubts[n % 5], "rate": rates[n % 5], "shift": shifts[n % 5]}
+        {
+            "patch": patch,
+            "pseudocount": pseudocounts[n % 5],
+            "rate": rates[n % 5],
+            "shift": shifts[n % 5],
+        }
         for n, patch in enumerate(pictures)
     ]
 

@@ -45,9 +45,9 @@ class Recorder(FixedEngine):
         self.setup = setup
         super().load(setup)
 
-    def start(self, lattice, command):
-        self.lattice, self.command = lattice, command
-        super().start(lattice, command)
+    def start(self, crop, command):
+        self.crop, self.command = crop, command
+        super().start(crop, command)
 
 
 @cache
@@ -102,15 +102,15 @@ def check(words, exact, worst, mean):
 
 
 def test_planes(step):
-    setup, command, lattice = step.engine.setup, step.engine.command, step.engine.lattice
+    setup, command, crop = step.engine.setup, step.engine.command, step.engine.crop
     weights = np.zeros((PLANES, len(setup.mix)), np.float32)
     weights[(0, 1), setup.picks] = 1
     weights[2] = step.given.mix / MIX_SCALE
-    weights = weights.reshape(PLANES, lattice.tiles.shape[1], -1)
+    weights = weights.reshape(PLANES, crop.tiles.shape[1], -1)
     biases = tuple(map(float, step.given.biases))
-    check(step.planes, planes.planes(lattice.tiles, weights, command.gains, biases), 0.55, 0.05)
-    total = fixed_planes.light(lattice, 0, command.ceiling)
-    assert total / lattice.band(0).size == planes.light(lattice.band(0), command.ceiling)
+    check(step.planes, planes.planes(crop.tiles, weights, command.gains, biases), 0.55, 0.05)
+    total = fixed_planes.light(crop, 0, command.ceiling)
+    assert total / crop.band(0).size == planes.light(crop.band(0), command.ceiling)
 
 
 def test_resampling(step):
@@ -143,8 +143,8 @@ def test_likelihood_and_its_learning(step):
     float_bins, counts = likelihood.colours(single(step.patch)), step.core.histograms
     assert np.array_equal(bins, float_bins)
     shares, exact = single(counts / 2**22), np.empty((GRID, GRID), np.float32)
-    likelihood.likelihood(float_bins, shares, step.given.doubt / 2**22, exact)
-    check(fixed_likelihood.likelihood(bins, counts, step.given.doubt), 1024 * exact, 4.001, 3)
+    likelihood.likelihood(float_bins, shares, step.given.pseudocount / 2**22, exact)
+    check(fixed_likelihood.likelihood(bins, counts, step.given.pseudocount), 1024 * exact, 4.001, 3)
 
     names = ("target", "surround")
     votes = np.stack([step.given.maps[name] for name in names])
@@ -177,12 +177,12 @@ def test_blending(step):
     check(words / 2**guard, to_words("model", model, CONFIG), 0.05, 0.002)
 
 
-def test_training_with_the_pull(step, clamp):
+def test_training_with_the_box_filter(step, clamp):
     maps, half = step.given.maps, slice(GRID // 2 + 1)
     trained = fixed_admm.train(step.model, maps["label"], maps["mask"], CONFIG, clamp)
-    words = fixed_admm.add_pull(trained, maps["pull_shape"], 9000, CONFIG, clamp)
+    words = fixed_admm.add_box_filter(trained, maps["box_filter"], 9000, CONFIG, clamp)
     exact = admm.train(halves(step.model), single(step.maps["label"].T[:, half]), step.maps["mask"])
-    exact[-1] += 9000 / 2**15 / GRID * step.maps["pull_shape"].T[:, half]
+    exact[-1] += 9000 / 2**15 / GRID * step.maps["box_filter"].T[:, half]
     check(words, to_words("filter", exact, CONFIG), 8, 0.15)
 
 
@@ -214,7 +214,9 @@ def test_recentring(step, clamp):
 def test_moments(step):
     given = step.given
     words = fixed_size.moments(step.centred, step.template, given.maps, given.emphasis, CONFIG)
-    weights = (np.stack([step.maps[f"{kind}_{a}"] for a in "xy"]) for kind in ("lever", "inertia"))
+    weights = (
+        np.stack([step.maps[f"{kind}_{a}"] for a in "xy"]) for kind in ("flow_weight", "inertia")
+    )
     exact = size.moments(
         channels(step.centred), channels(step.template), *weights, given.emphasis / 4
     )

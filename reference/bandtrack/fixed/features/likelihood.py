@@ -26,9 +26,9 @@ def colours(patch: Ints, bits: int) -> Ints:
     return bins
 
 
-def likelihood(bins: Ints, histograms: Ints, doubt: int) -> Ints:
-    """Each cell's sum of (target + doubt) / (target + surround + 2 doubt), rounded down: a cue."""
-    target, surround = histograms + doubt
+def likelihood(bins: Ints, histograms: Ints, pseudocount: int) -> Ints:
+    """Each cell's sum of target / (target + surround), both with the pseudocount, rounded down."""
+    target, surround = histograms + pseudocount
     table = (target << LIKELIHOOD.fraction) // (target + surround)
     return cell_sums(table[bins], COLOURS_PER_CELL)
 

@@ -37,12 +37,12 @@ def colours(patch: Floats) -> Array:
 
 
 @kernel
-def likelihood(bins: Array, histograms: Floats, doubt: float, out: Floats) -> None:
-    """Fill `out` with each cell's mean of (target + doubt) / (target + surround + 2 doubt)."""
+def likelihood(bins: Array, histograms: Floats, pseudocount: float, out: Floats) -> None:
+    """Fill `out`: each cell's mean of target / (target + surround), both with the pseudocount."""
     table = np.empty(COLOURS, np.float32)
     for colour in range(COLOURS):
-        target = histograms[0, colour] + np.float32(doubt)
-        table[colour] = target / (target + histograms[1, colour] + np.float32(doubt))
+        target = histograms[0, colour] + np.float32(pseudocount)
+        table[colour] = target / (target + histograms[1, colour] + np.float32(pseudocount))
     for row in range(len(out)):
         for column in range(len(out)):
             total = np.float32(0)

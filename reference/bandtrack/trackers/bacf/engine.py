@@ -19,7 +19,7 @@ FEATURES: dict[str, Feature] = {"hog": fhog, "bhog": bhog, "sshmg": sshmg}
 
 
 class FloatFilter:
-    """A `bacf.Filter`. `stages` has each stage's latest output."""
+    """An `Arithmetic`. `stages` has each stage's latest output."""
 
     def __init__(self, preset: Preset) -> None:
         self._preset, chosen = preset, preset.features

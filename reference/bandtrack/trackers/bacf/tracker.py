@@ -26,7 +26,7 @@ from bandtrack.trackers.patches import Cut, Surroundings
 SCALES = tuple(SCALE_STEP**power for power in (0, -1, 1, -2, 2))
 
 
-class Filter(Protocol):
+class Arithmetic(Protocol):
     """The arithmetic, from pixels to a peak. A sample is the features' spectra in its own form."""
 
     def load(self, grid: Geometry) -> None: ...
@@ -66,7 +66,7 @@ class BacfTracker(Tracker):
 
     def __init__(
         self,
-        arithmetic: Filter,
+        arithmetic: Arithmetic,
         preset: Preset,
         sensor: Sensor | str | None = None,
         cells: int | None = None,

@@ -9,7 +9,7 @@ import numpy as np
 
 from bandtrack.arrays import Floats
 from bandtrack.pipeline.layout import BINS, CUES, GRADIENT_CUES, PLANES
-from bandtrack.trackers.fast.palette import Palette
+from bandtrack.trackers.fast.plane_mapping import PlaneMapping
 from bandtrack.trackers.fast.settings import Settings
 
 _GRADIENTS, _CHROMA, _BRIGHTNESS = slice(-4), slice(-4, -2), slice(-2, -1)
@@ -25,13 +25,17 @@ _FAINT = 0.03  # of that: a cue that is absent is not raised without bound
 
 
 def fit_projection(
-    cues: Floats, maps: Mapping[str, Floats], channels: int, palette: Palette, settings: Settings
+    cues: Floats,
+    maps: Mapping[str, Floats],
+    channels: int,
+    mapping: PlaneMapping,
+    settings: Settings,
 ) -> Floats:
     """channels x CUES. `cues` holds the first window's gradient bins and plane means."""
     centred = (cues - cues.mean(axis=(1, 2), keepdims=True)).reshape(len(cues), -1)
-    fields = np.repeat([palette.plain, palette.plain, 1.0, settings.spectral_weight], BINS)
+    fields = np.repeat([mapping.plain, mapping.plain, 1.0, settings.spectral_weight], BINS)
     gradients = centred[:GRADIENT_CUES] * fields[:, None] * maps["window"].ravel()
-    colours = _OF_TWO_BANDS if palette.has_material else _OF_THREE_BANDS
+    colours = _OF_TWO_BANDS if mapping.has_material else _OF_THREE_BANDS
 
     projection = np.zeros((channels, CUES))
     components = _principal_components(gradients)[: len(projection[_GRADIENTS])]
@@ -41,21 +45,21 @@ def fit_projection(
 
     # Evening out must not undo the weight that the plain bands have lost to the material.
     on_target = maps["mask"].ravel() / maps["mask"].sum()
-    strength = (projection[:, :-1] @ centred) ** 2 @ on_target / palette.plain**2
-    strength[_GRADIENTS] *= palette.plain
+    strength = (projection[:, :-1] @ centred) ** 2 @ on_target / mapping.plain**2
+    strength[_GRADIENTS] *= mapping.plain
     for group, typical in _TYPICAL:
         projection[group] *= (strength[group].sum() / typical + _FAINT) ** (-settings.evenness / 2)
 
-    if palette.has_material:
+    if mapping.has_material:
         projection[_MATERIAL, _MEANS] = settings.material_weight * np.array([0, -1, 1])
     projection[_LIKELIHOOD, -1] = settings.likelihood_weight
     return projection
 
 
-def emphasis(channels: int, palette: Palette, settings: Settings) -> Floats:
-    """Each pair of channels' say in the change of size."""
+def emphasis(channels: int, mapping: PlaneMapping, settings: Settings) -> Floats:
+    """Each pair of channels' weight in the change of size."""
     pairs = np.ones(channels // 2)
-    pairs[-2] = settings.material_emphasis if palette.has_material else settings.chroma_emphasis
+    pairs[-2] = settings.material_emphasis if mapping.has_material else settings.chroma_emphasis
     pairs[-1] = settings.likelihood_emphasis
     return pairs
 

@@ -3,7 +3,7 @@
 import math
 
 from bandtrack.fixed.program import SAMPLE
-from bandtrack.trackers.fast.palette import Palette
+from bandtrack.trackers.fast.plane_mapping import PlaneMapping
 from bandtrack.trackers.fast.settings import Settings
 
 MAX_CHANGE = 32.0  # since the first frame, either way
@@ -14,18 +14,18 @@ HEADROOM = 4.0  # over the bright end of the window, beyond which a pixel is tak
 class Exposure:
     """`factor` is the light now over the light at first."""
 
-    def __init__(self, palette: Palette, settings: Settings) -> None:
+    def __init__(self, mapping: PlaneMapping, settings: Settings) -> None:
         self.factor = 1.0
-        self._palette, self._settings = palette, settings
+        self._mapping, self._settings = mapping, settings
         self._first = self._last = 0.0
 
     @property
     def gains(self) -> tuple[float, ...]:
-        return tuple(gain / self.factor for gain in self._palette.gains)
+        return tuple(gain / self.factor for gain in self._mapping.gains)
 
     @property
     def ceiling(self) -> int:
-        return min(math.ceil(HEADROOM * self._palette.bright * self.factor), SAMPLE.limits[1])
+        return min(math.ceil(HEADROOM * self._mapping.bright * self.factor), SAMPLE.limits[1])
 
     def begin(self, light: float) -> None:
         self._first, self._last = light or 1.0, 1.0

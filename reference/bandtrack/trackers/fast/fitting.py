@@ -18,41 +18,41 @@ from bandtrack.pipeline.engine import Command, Engine, Setup
 from bandtrack.pipeline.layout import CUES
 from bandtrack.trackers.fast.channels import emphasis, fit_projection
 from bandtrack.trackers.fast.maps import Footprint, weight_maps
-from bandtrack.trackers.fast.palette import Palette
+from bandtrack.trackers.fast.plane_mapping import PlaneMapping
 from bandtrack.trackers.fast.settings import Settings
 
 
 def fit_setup(
-    lattice: Frame,
+    crop: Frame,
     command: Command,
-    palette: Palette,
+    mapping: PlaneMapping,
     target: Footprint,
     engine: Engine,
     settings: Settings,
 ) -> Setup:
     """The engine's coefficients, given the first window and the command that will read it."""
     setup = Setup(
-        palette.picks,
-        palette.mix,
-        palette.biases,
+        mapping.picks,
+        mapping.mix,
+        mapping.biases,
         settings.floor,
         settings.clip,
-        settings.doubt,
+        settings.pseudocount,
         np.zeros((engine.channels, CUES)),
         settings.anchor,
-        emphasis(engine.channels, palette, settings),
+        emphasis(engine.channels, mapping, settings),
         weight_maps(target, engine.grid, settings),
     )
-    cues = _first_cues(lattice, command, setup, engine.grid)
+    cues = _first_cues(crop, command, setup, engine.grid)
     return replace(
-        setup, projection=fit_projection(cues, setup.maps, engine.channels, palette, settings)
+        setup, projection=fit_projection(cues, setup.maps, engine.channels, mapping, settings)
     )
 
 
-def _first_cues(lattice: Frame, command: Command, setup: Setup, grid: int) -> Floats:
+def _first_cues(crop: Frame, command: Command, setup: Setup, grid: int) -> Floats:
     """From the fixed model on every backend, so that all three have the same channels."""
     given, control = words.coefficients(setup), words.control(command, grid)
-    levels = planes(lattice, given.picks, given.mix, control.gains, given.biases)
+    levels = planes(crop, given.picks, given.mix, control.gains, given.biases)
     patch = resample(levels, control.rows, control.columns, CoreConfig(grid=grid))
     gradients = normalise(orientation(patch), given.floor, given.clip) / 2**CUE.fraction
     return np.concatenate([gradients, plane_sums(patch) / 2**PLANE_SUM_BITS])

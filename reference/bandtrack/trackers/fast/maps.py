@@ -53,15 +53,15 @@ def weight_maps(target: Footprint, grid: int, settings: Settings) -> dict[str, F
         "mask": rectangle(settings.mask),
         "prior": gaussian(settings.prior),
         "label": _unit_spectrum(gaussian(settings.label**-2)),
-        "pull_shape": _unit_spectrum(rectangle(settings.mask)),
+        "box_filter": _unit_spectrum(rectangle(settings.mask)),
         "target": _shares(rectangle(settings.core) * np.exp(-settings.roundness * radius)),
         "surround": _shares(rectangle(settings.surround) - rectangle(settings.margin)),
         **_size_maps(target, offset, settings),
     }
 
 
-def lever_unit(target: Footprint, settings: Settings) -> float:
-    """The length, in cells, that counts as 1 in the lever and inertia maps."""
+def moment_unit(target: Footprint, settings: Settings) -> float:
+    """The length, in cells, that counts as 1 in the maps of the size's moments."""
     return settings.reach * max(target)
 
 
@@ -72,8 +72,11 @@ def _size_maps(target: Footprint, offset: Floats, settings: Settings) -> dict[st
         distance = (y[:, None] / target.height) ** 2 + (x / target.width) ** 2
         weight = np.exp(-((distance / settings.reach**2) ** (settings.edge / 2)) / 2)
         weight[-1] = weight[:, -1] = 0
-        lever = (x if axis == "x" else y[:, None]) / lever_unit(target, settings)
-        maps[f"lever_{axis}"], maps[f"inertia_{axis}"] = weight * lever, weight * lever**2
+        position = (x if axis == "x" else y[:, None]) / moment_unit(target, settings)
+        maps[f"flow_weight_{axis}"], maps[f"inertia_{axis}"] = (
+            weight * position,
+            weight * position**2,
+        )
     return maps
 
 

@@ -7,7 +7,7 @@ from bandtrack.box import Box
 from bandtrack.frame import Frame
 from bandtrack.pipeline.engine import Measurement
 from bandtrack.pipeline.geometry import Sampling, window_axis
-from bandtrack.trackers.fast.maps import Footprint, lever_unit
+from bandtrack.trackers.fast.maps import Footprint, moment_unit
 from bandtrack.trackers.fast.settings import Settings
 
 MIN_FIRST_SIDE = 8.0  # pixels; a smaller target is followed together with what surrounds it
@@ -29,7 +29,7 @@ class Window(NamedTuple):
         return Window(x, y, self.cell_w, self.cell_h)
 
     def axes(self, frame: Frame, grid: int) -> tuple[tuple[slice, Sampling], ...]:
-        """The lattice and sampling of the rows, and of the columns."""
+        """The crop and sampling of the rows, and of the columns."""
         rows, columns, _ = frame.shape
         return (
             window_axis(self.y, self.cell_h, rows, grid),
@@ -83,7 +83,7 @@ class Motion:
         if found.inertia <= 0:
             return
         settings = self._settings
-        inertia = 2 * found.inertia * lever_unit(self.footprint, settings)
+        inertia = 2 * found.inertia * moment_unit(self.footprint, settings)
         growth = settings.growth * (found.stretch_x + found.stretch_y) / inertia
         widening = settings.reshaping * (found.stretch_x - found.stretch_y) / inertia
         excess = settings.shape_memory * math.log(self._w / self._h / self._first_shape) / 2

@@ -47,7 +47,7 @@ class Settings:
     rate: float = 0.066  # at which the model learns
     early_rate: float = 0.48  # or this over the frame's number, while that is more
     anchor: float = 0.34  # the first frame's lasting share of the model
-    pull: float = 0.45  # weight of the likelihood's box filter, against the usual peak
+    box_weight: float = 0.45  # of the box filter on the likelihood, against the usual peak
 
     # Colour histograms
     colour_rate: float = 0.013
@@ -55,12 +55,12 @@ class Settings:
     roundness: float = 1.3  # how much more its middle counts than its rim
     margin: float = 1.14  # the surround begins here
     surround: float = 2.8  # and ends here
-    doubt: float = 3e-05  # colours with a smaller share than this are neither's
+    pseudocount: float = 3e-05  # colours with a smaller share than this are neither's
 
     # Size and shape
-    reach: float = 0.56  # of the cells that have a say
-    edge: float = 3.2  # the power at which their say falls off; 2 is a Gaussian
-    chroma_emphasis: float = 0.25  # these three are against the gradients' say
+    reach: float = 0.56  # of the cells that count
+    edge: float = 3.2  # the power at which their weight falls off; 2 is a Gaussian
+    chroma_emphasis: float = 0.25  # these three are against the gradients' weight
     material_emphasis: float = 1.0
     likelihood_emphasis: float = 0.75
     growth: float = 1.37  # gain on a measured change of size, which reads low

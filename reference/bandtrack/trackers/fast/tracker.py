@@ -19,7 +19,7 @@ from bandtrack.trackers.fast.digitise import Digitiser
 from bandtrack.trackers.fast.exposure import Exposure
 from bandtrack.trackers.fast.fitting import fit_setup
 from bandtrack.trackers.fast.motion import Motion, Window
-from bandtrack.trackers.fast.palette import fit_palette
+from bandtrack.trackers.fast.plane_mapping import fit_mapping
 from bandtrack.trackers.fast.settings import Settings
 
 # The first step fills the colour histograms, the second takes a sample with their likelihoods,
@@ -103,7 +103,7 @@ class FastTracker(Tracker):
             self._exposure.ceiling,
             rate=trust * max(settings.rate, early),
             colour_rate=trust * max(settings.colour_rate, early),
-            pull=settings.pull * self._confidence.usual / settings.likelihood_weight,
+            box_weight=settings.box_weight * self._confidence.usual / settings.likelihood_weight,
         )
         self.engine.start(self._digitise(self._frame.crop(rows, columns)), command)
 
@@ -126,23 +126,23 @@ class FastTracker(Tracker):
         self._window, self._age = self._motion.window(ahead=0), 1
         (rows, down), (columns, across) = self._window.axes(frame, engine.grid)
         self._digitise = Digitiser(frame.crop(rows, columns))
-        lattice = self._digitise(frame.crop(rows, columns))
-        box = _on_lattice(self._motion.box, rows, columns)
+        crop = self._digitise(frame.crop(rows, columns))
+        box = _on_crop(self._motion.box, rows, columns)
 
         scene = partial(spectral.scene_spectra, frame, self._digitise)
-        material = spectral.target_material(selector, lattice, box, scene, settings)
-        bands = spectral.plane_bands(selector, lattice, box)
-        palette = fit_palette(lattice, box, bands, material, settings)
-        self._exposure = Exposure(palette, settings)
-        command = Command(down, across, palette.gains, self._exposure.ceiling, 1.0, 1.0, 0.0, True)
-        engine.load(fit_setup(lattice, command, palette, self._motion.footprint, engine, settings))
+        material = spectral.target_material(selector, crop, box, scene, settings)
+        bands = spectral.plane_bands(selector, crop, box)
+        mapping = fit_mapping(crop, box, bands, material, settings)
+        self._exposure = Exposure(mapping, settings)
+        command = Command(down, across, mapping.gains, self._exposure.ceiling, 1.0, 1.0, 0.0, True)
+        engine.load(fit_setup(crop, command, mapping, self._motion.footprint, engine, settings))
         for _ in range(FIRST_STEPS):
-            engine.start(lattice, command)
+            engine.start(crop, command)
             found = engine.finish()
         self._exposure.begin(found.light)
         self._confidence = Confidence(found.peak, settings)
 
 
-def _on_lattice(box: Box, rows: slice, columns: slice) -> Box:
+def _on_crop(box: Box, rows: slice, columns: slice) -> Box:
     x, y = (box.x - columns.start) / columns.step, (box.y - rows.start) / rows.step
     return Box(x, y, box.w / columns.step, box.h / rows.step)

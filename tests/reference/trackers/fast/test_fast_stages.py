@@ -7,13 +7,13 @@ from scipy import ndimage
 from bandtrack.box import Box
 from bandtrack.pipeline import fft
 from bandtrack.pipeline.features.orientation import orientation
-from bandtrack.pipeline.geometry import max_lattice, window_axis
+from bandtrack.pipeline.geometry import max_crop, window_axis
 from bandtrack.pipeline.layout import CELL, POSITION_FRACTION, patch_side
 from bandtrack.pipeline.peak import peak
 from bandtrack.pipeline.resample import resample
 from bandtrack.pipeline.shift import recentre
 from bandtrack.pipeline.size import moments
-from bandtrack.trackers.fast.maps import Footprint, lever_unit, weight_maps
+from bandtrack.trackers.fast.maps import Footprint, moment_unit, weight_maps
 from bandtrack.trackers.fast.material import fit_material
 from bandtrack.trackers.fast.settings import Settings
 
@@ -25,27 +25,27 @@ def positions(sampling):
     return (sampling.phase + sampling.step * np.arange(SIDE)) / 2**POSITION_FRACTION
 
 
-def test_any_window_reads_a_bounded_lattice_inside_the_frame_and_is_centred():
+def test_any_window_reads_a_bounded_crop_inside_the_frame_and_is_centred():
     random = np.random.default_rng(0)
     for _ in range(500):
         length = int(random.integers(1, 5000))
         centre, cell = random.uniform(-50, length + 50), np.exp(random.uniform(-1, 6))
-        lattice, sampling = window_axis(centre, cell, length, GRID)
-        assert 0 <= lattice.start < lattice.stop <= length
-        assert len(range(length)[lattice]) <= max_lattice(GRID)
+        crop, sampling = window_axis(centre, cell, length, GRID)
+        assert 0 <= crop.start < crop.stop <= length
+        assert len(range(length)[crop]) <= max_crop(GRID)
         middle_cell = positions(sampling)[1 + GRID // 2 * CELL :][:CELL].mean()
-        pixel = lattice.start + middle_cell * lattice.step + 0.5
-        assert pixel == pytest.approx(centre, abs=0.005 * lattice.step)
+        pixel = crop.start + middle_cell * crop.step + 0.5
+        assert pixel == pytest.approx(centre, abs=0.005 * crop.step)
 
 
 @pytest.mark.parametrize(("x", "y", "cell"), [(40.3, 30.9, 1.7), (2, 58, 4.4), (45, 20, 11.0)])
 def test_resampling_is_scipys_bilinear_with_repeated_edges(x, y, cell):
     planes = np.random.default_rng(1).uniform(0, 255, (3, 60, 90)).astype(np.float32)
     (rows, down), (columns, across) = window_axis(y, cell, 60, GRID), window_axis(x, cell, 90, GRID)
-    lattice = planes[:, rows, columns].copy()
+    crop = planes[:, rows, columns].copy()
     places = np.meshgrid(positions(down), positions(across), indexing="ij")
-    expected = [ndimage.map_coordinates(p, places, order=1, mode="nearest") for p in lattice]
-    assert np.allclose(resample(lattice, (*down,), (*across,), SIDE), expected, atol=1e-3)
+    expected = [ndimage.map_coordinates(p, places, order=1, mode="nearest") for p in crop]
+    assert np.allclose(resample(crop, (*down,), (*across,), SIDE), expected, atol=1e-3)
 
 
 @pytest.mark.parametrize(
@@ -86,9 +86,11 @@ def test_the_scale_filter_reads_a_known_stretch_whatever_the_contrast(wider, tal
     template = smooth_maps(3)
     shrink = np.array([1, 1 / (1 + taller), 1 / (1 + wider)])
     sample = ndimage.affine_transform(template, shrink, GRID / 2 * (1 - shrink), mode="nearest")
-    levers, inertias = (np.stack([maps[f"{m}_x"], maps[f"{m}_y"]]) for m in ("lever", "inertia"))
-    x, y, inertia = moments(0.6 * sample, template, levers, inertias, np.ones(4))
-    scale = inertia * lever_unit(target, settings)  # twice the inertia of one axis
+    flow_weights, inertias = (
+        np.stack([maps[f"{m}_x"], maps[f"{m}_y"]]) for m in ("flow_weight", "inertia")
+    )
+    x, y, inertia = moments(0.6 * sample, template, flow_weights, inertias, np.ones(4))
+    scale = inertia * moment_unit(target, settings)  # twice the inertia of one axis
     assert (x / scale, y / scale) == pytest.approx((wider, taller), abs=0.008)
 
 

@@ -28,7 +28,7 @@ MAX_GAIN = 4  # past this the response nears the label, whose peak does not fit 
 
 
 class FixedFilter:
-    """A `bacf.Filter`. `stages` has each stage's latest words, and `clamps` counts saturation."""
+    """An `Arithmetic`. `stages` has each stage's latest words, and `clamps` counts saturation."""
 
     def __init__(self, preset: Preset, config: CoreConfig) -> None:
         if callable(preset.features):

@@ -7,13 +7,13 @@ from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from bandtrack.fixed.config import CoreConfig
-from bandtrack.fixed.program import PULL, PULL_SHAPE
+from bandtrack.fixed.program import BOX_FILTER, BOX_WEIGHT
 from bandtrack_hw.lib.datapath import Datapath, Flow, complex_word, parts
 from bandtrack_hw.lib.tables import TableSignature, shape, table
 
 
-class Pull(wiring.Component):
-    """`bandtrack.fixed.admm.add_pull`: adds `pull` x `pull_shape` to a filter's last channel.
+class BoxFilter(wiring.Component):
+    """`bandtrack.fixed.admm.add_box_filter`: adds `box_weight` x `box_filter` on the likelihood.
 
     `i` and `o` are pairs x grid x grid words, up to one a clock, `latency` clocks apart. Halves are
     rounded up. Any words are safe: the sum saturates, which pulses `clamped`.
@@ -26,8 +26,8 @@ class Pull(wiring.Component):
         flow = Flow(complex_word(config.word_bits))
         super().__init__(
             {
-                "pull": In(shape(PULL)),
-                "pull_shape": In(TableSignature(PULL_SHAPE, config.grid**2)),
+                "box_weight": In(shape(BOX_WEIGHT)),
+                "box_filter": In(TableSignature(BOX_FILTER, config.grid**2)),
                 "i": In(flow),
                 "o": Out(flow),
                 "clamped": Out(1),
@@ -39,11 +39,13 @@ class Pull(wiring.Component):
         p, config = Datapath(m, self.i.valid), self.config
         cells, last = config.grid**2, config.pairs - 1
         place = p.index(config.pairs * cells, 1)
-        pull = p.step(lambda n: Mux(n[cells.bit_length() - 1 :] == last, self.pull, 0), place)
-        box = p.product(p.load(table(m, self.pull_shape), 0), pull)
-        box = p.round_shift(box, PULL_SHAPE.fraction + PULL.fraction - config.filter_fraction)
+        weight = p.step(
+            lambda n: Mux(n[cells.bit_length() - 1 :] == last, self.box_weight, 0), place
+        )
+        box = p.product(p.load(table(m, self.box_filter), 0), weight)
+        box = p.round_shift(box, BOX_FILTER.fraction + BOX_WEIGHT.fraction - config.filter_fraction)
         real, imaginary = parts(self.i.payload)
-        pulled = p.clamp((real, p.total(imaginary, box)), config.word_bits)
-        p.emit(self.o, p.join(pulled), self.latency)
+        summed = p.clamp((real, p.total(imaginary, box)), config.word_bits)
+        p.emit(self.o, p.join(summed), self.latency)
         m.d.comb += self.clamped.eq(p.clamped())
         return m

@@ -16,7 +16,7 @@ _ENDS = (1, 99)  # percentiles that count as dark and bright, whatever a few hot
 _TAKEOVER_POWER = 3  # how abruptly the material takes over from the plain bands
 
 
-class Palette(NamedTuple):
+class PlaneMapping(NamedTuple):
     """Plane p has the level gains[p] x value + biases[p]; see `bandtrack.pipeline.engine.Setup`."""
 
     picks: tuple[int, int]
@@ -28,9 +28,9 @@ class Palette(NamedTuple):
     plain: float  # the weight left to the plain bands, whose levels it has already narrowed
 
 
-def fit_palette(
+def fit_mapping(
     window: Frame, box: Box, bands: Sequence[int], material: Material | None, settings: Settings
-) -> Palette:
+) -> PlaneMapping:
     """Planes for up to three `bands`, best first, the last of which gives way to a `material`.
 
     `box` is the target within `window`.
@@ -56,7 +56,7 @@ def fit_palette(
     else:
         mix[chosen[2]] = gain * balance[2]
     largest = float(abs(mix).max()) or 1.0
-    return Palette(
+    return PlaneMapping(
         picks=(chosen[0], chosen[1]),
         mix=mix / largest,
         gains=(float(gain * balance[0]), gain, largest),
