@@ -41,8 +41,14 @@ def random_step(rng, config, frame: Frame, restart=False):
         for n in frame.shape[:2]
     )
     gains = tuple(Gain(int(rng.integers(1 << 15, 1 << 16)), bits) for bits in (24, 24, 36))
-    rates = (4096, 4096) if restart else rng.integers(0, 4097, 2).tolist()
-    ceiling, box_weight = int(rng.integers(1 << 16)), int(rng.integers(1 << 15))
+    rate, colour_rate = (4096, 4096) if restart else rng.integers(0, 4097, 2).tolist()
     return frame.crop(rows, columns), Control(
-        down, across, gains, ceiling, *rates, box_weight, restart
+        rows=down,
+        columns=across,
+        gains=gains,
+        ceiling=int(rng.integers(1 << 16)),
+        rate=rate,
+        colour_rate=colour_rate,
+        box_weight=int(rng.integers(1 << 15)),
+        restart=restart,
     )

@@ -1,7 +1,9 @@
 """The core's registers and tables. Every build has the same map, sized for the largest."""
 
+from collections.abc import Iterator, Mapping
+
 from bandtrack.fixed import program
-from bandtrack.fixed.program import Format
+from bandtrack.fixed.program import Format, Word
 from bandtrack.fixed.statistics import GAIN_BITS, MAX_SIDE
 from bandtrack.pipeline.layout import PLANES
 from bandtrack_firmware.register_map import WORD_BITS, Access, Field, Register, RegisterMap, Table
@@ -9,7 +11,8 @@ from bandtrack_firmware.register_map import WORD_BITS, Access, Field, Register, 
 # "BTK" in ASCII, then the revision of this map.
 IDENTITY = 0x42544B01
 SIDE_BITS = MAX_SIDE.bit_length()
-MOST_BANDS, MOST_CHANNELS, MOST_CELLS, MOST_WORD_BITS = 64, 16, 32 * 32, 24
+MOST_BANDS, MOST_CHANNELS, MOST_CELLS = 64, 16, 32 * 32
+MOST_WORD_BITS = program.RESPONSE.width
 TILE_BITS = MOST_BANDS.bit_length()
 CYCLE_BITS = 27
 # A channel's weights start at a multiple of this in the `projection` table.
@@ -17,19 +20,35 @@ PROJECTION_PITCH = 32
 # The fields of `band_sums.Sums` that need a second word.
 LONG_SUMS = ("target_steps", "background_steps", "border_steps", "n_log_n")
 
-_MAP_DOCS = {
-    "window": "Taper on the features",
-    "mask": "Support of the filter",
-    "prior": "Taper on the response, with zero shift first",
-    "label": "Spectrum of the wanted response, transposed",
-    "box_filter": "Spectrum of the likelihood's box filter, transposed",
-    "target": "Each cell's share of the target's histogram",
-    "surround": "Each cell's share of the surround's histogram",
-    "flow_weight_x": "Weights of the flow along rows",
-    "flow_weight_y": "Weights of the flow along columns",
-    "inertia_x": "Weights of the gradient energy along rows",
-    "inertia_y": "Weights of the gradient energy along columns",
-}
+
+def location(name: str, word: Word) -> tuple[str, str]:
+    """A declared word's register and field. A plain number has one name for both."""
+    register, _, field = (word.register or f"{name}.{name}").partition(".")
+    return register, field
+
+
+def by_register(words: Mapping[str, Word]) -> dict[str, dict[str, str]]:
+    """Each register that holds some of `words`: its fields in order, with their words' names."""
+    registers: dict[str, dict[str, str]] = {}
+    for name, word in words.items():
+        register, field = location(name, word)
+        registers.setdefault(register, {})[field] = name
+    return registers
+
+
+def _declared(words: Mapping[str, Word], access: Access) -> Iterator[Register]:
+    for register, names in by_register(words).items():
+        held = {field: words[name] for field, name in names.items()}
+        if list(held) == [register]:
+            yield _number(register, _word_doc(held[register]), held[register].form, access)
+        else:
+            fields = (_field(field, _word_doc(word), word.form) for field, word in held.items())
+            yield Register(register, access, ", ".join(names.values()), tuple(fields))
+
+
+def _word_doc(word: Word) -> str:
+    least = "" if word.least is None else f"; at least {word.least}"
+    return word.doc + (", transposed" if word.transposed else "") + least
 
 
 def _doc(text: str, form: Format) -> str:
@@ -131,14 +150,7 @@ _CONTROL = (
             for i in range(PLANES)
         ),
     ),
-    _setting(
-        "rates",
-        "Learning",
-        _field("model", "Rate at which the model learns", program.TAPER),
-        _field("colours", "Rate at which the histograms learn", program.TAPER),
-        Field("restart", "The previous sample becomes the anchor, and the shift is zero"),
-    ),
-    _number("box_weight", "Weight of the likelihood in the response", program.BOX_WEIGHT),
+    *_declared(program.CONTROL_WORDS, Access.WRITE),
 )
 
 _COEFFICIENTS = (
@@ -148,25 +160,10 @@ _COEFFICIENTS = (
         *(Field(f"plane_{i}", f"The band of plane {i}", TILE_BITS - 1) for i in range(2)),
     ),
     *(_number(f"bias_{i}", f"Added to plane {i}", program.BIAS) for i in range(PLANES)),
-    _number("floor", "Added to the gradient energy; at least 1", program.FLOOR),
-    _number("clip", "The most that a gradient bin may be", program.CUE),
-    _number("pseudocount", "Added to both colour counts; at least 1", program.COUNT),
-    _number("anchor", "The first frame's share of the model", program.TAPER),
+    *_declared(program.COEFFICIENT_WORDS, Access.WRITE),
 )
 
-_READINGS = (
-    Register(
-        "shift",
-        Access.READ,
-        "Where the peak is",
-        tuple(_field(axis, f"The peak's {axis}, in cells", program.SHIFT) for axis in "xy"),
-    ),
-    Register("peak", Access.READ, "The response there", width=MOST_WORD_BITS, signed=True),
-    _number("stretch_x", "Over `inertia`, the growth along x", program.MOMENT, Access.READ),
-    _number("stretch_y", "The same along y", program.MOMENT, Access.READ),
-    _number("inertia", "Weighted gradient energy", program.MOMENT, Access.READ),
-    _number("light", "Plane 1's samples, summed over the crop", program.LIGHT, Access.READ),
-)
+_READINGS = tuple(_declared(program.READING_WORDS, Access.READ))
 
 _STATISTICS = (
     _number("level_gain", "Statistics: levels to a count", Format(GAIN_BITS, 16)),
@@ -205,6 +202,9 @@ REGISTERS = RegisterMap(
             MOST_CHANNELS * PROJECTION_PITCH,
             program.PROJECTION,
         ),
-        *(_table(name, _MAP_DOCS[name], MOST_CELLS, form) for name, form in program.MAPS.items()),
+        *(
+            _table(name, _word_doc(word), MOST_CELLS, word.form)
+            for name, word in program.MAP_WORDS.items()
+        ),
     ),
 )

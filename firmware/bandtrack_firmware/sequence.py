@@ -1,4 +1,4 @@
-"""The sequence that drives the core: check it, load it, start it, and collect its results."""
+"""The core's driver, and its sequence: check it, load it, start it, and collect its results."""
 
 from __future__ import annotations
 
@@ -12,7 +12,14 @@ from bandtrack.arrays import Array, Ints
 from bandtrack.bands.sums import Region, Sums
 from bandtrack.errors import BandtrackError, InputError
 from bandtrack.fixed.config import CoreConfig
-from bandtrack.fixed.program import Coefficients, Control, Readings
+from bandtrack.fixed.program import (
+    COEFFICIENT_WORDS,
+    CONTROL_WORDS,
+    READING_WORDS,
+    Coefficients,
+    Control,
+    Readings,
+)
 from bandtrack.fixed.statistics import MAX_SIDE
 from bandtrack.frame import Frame
 from bandtrack.pipeline.geometry import max_crop
@@ -20,7 +27,13 @@ from bandtrack_firmware.access import Registers
 from bandtrack_firmware.bus import Bus
 from bandtrack_firmware.frame_store import FrameStore
 from bandtrack_firmware.register_map import WORD_BITS
-from bandtrack_firmware.registers import IDENTITY, LONG_SUMS, PROJECTION_PITCH, REGISTERS
+from bandtrack_firmware.registers import (
+    IDENTITY,
+    LONG_SUMS,
+    PROJECTION_PITCH,
+    REGISTERS,
+    by_register,
+)
 
 # A command's deadline in clocks: several times all of a step's arithmetic, and for each sample
 # the time of a read that nothing overlaps.
@@ -33,6 +46,9 @@ _FAULTS = {
     "bus_error": "the memory answered the core with a bus error",
     "out_of_range": "the core was asked to read outside the frame buffer, and refused",
 }
+_COEFFICIENTS = by_register(COEFFICIENT_WORDS)
+_CONTROL = by_register(CONTROL_WORDS)
+_READINGS = by_register(READING_WORDS)
 
 
 class CoreError(BandtrackError):
@@ -80,8 +96,7 @@ class CoreDriver:
         update("picks", *given.picks)
         for plane, bias in enumerate(given.biases):
             update(f"bias_{plane}", bias)
-        for name in ("floor", "clip", "pseudocount", "anchor"):
-            update(name, getattr(given, name))
+        self._write(given, _COEFFICIENTS)
         gap = PROJECTION_PITCH - given.projection.shape[1]
         tables = {
             "mix": np.pad(given.mix, (0, self.config.max_bands - len(given.mix))),
@@ -110,24 +125,18 @@ class CoreDriver:
         update("gains", first.mantissa, second.mantissa)
         update("exposure", third.mantissa, control.ceiling)
         update("exponents", first.exponent, second.exponent, third.exponent)
-        update("rates", control.rate, control.colour_rate, control.restart)
-        update("box_weight", control.box_weight)
+        self._write(control, _CONTROL)
         self._command("step", crop.tiles)
 
     def finish(self) -> Readings:
         """Wait for the step that was started."""
-        saturated, registers = self._wait()["saturated"], self._registers
-        shift = registers.read("shift")
-        return Readings(
-            shift["x"],
-            shift["y"],
-            registers["peak"],
-            registers["stretch_x"],
-            registers["stretch_y"],
-            registers["inertia"],
-            registers["light"],
-            bool(saturated),
-        )
+        saturated = bool(self._wait()["saturated"])
+        words = {
+            names[field]: value
+            for register, names in _READINGS.items()
+            for field, value in self._registers.read(register).items()
+        }
+        return Readings(**words, saturated=saturated)
 
     def band_sums(self, frame: Frame, band: int, gain: int, region: Region) -> Sums:
         """`fixed.statistics.band_sums` with `entropy_bits` of the mean, taken by the fabric."""
@@ -178,6 +187,10 @@ class CoreDriver:
         self.reset()
         if not self._clean:
             raise CoreError("the memory still owes the core a read: load the bitstream again")
+
+    def _write(self, record: Coefficients | Control, registers: dict[str, dict[str, str]]) -> None:
+        for register, names in registers.items():
+            self._registers.update(register, *[getattr(record, name) for name in names.values()])
 
     def _point_at(self, tiles: Array, longest: int) -> None:
         self._prepare()

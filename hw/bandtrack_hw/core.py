@@ -11,12 +11,14 @@ from amaranth.lib.wiring import In, Out
 
 from bandtrack.bands.sums import Sums
 from bandtrack.fixed.config import CoreConfig
+from bandtrack.fixed.program import READING_WORDS, Word
 from bandtrack.pipeline.layout import PLANES
-from bandtrack_firmware.registers import IDENTITY, LONG_SUMS, REGISTERS
+from bandtrack_firmware.registers import IDENTITY, LONG_SUMS, REGISTERS, location
 from bandtrack_hw.axi import Reader, RegisterFile, lite_signature, read_signature
 from bandtrack_hw.features import Features
 from bandtrack_hw.fetch import Fetch
 from bandtrack_hw.filter import Filter
+from bandtrack_hw.lib.ports import SETTINGS, owners
 from bandtrack_hw.lib.skid import Skid
 from bandtrack_hw.planes import Planes
 from bandtrack_hw.resample import Resample
@@ -46,6 +48,7 @@ class Core(wiring.Component):
         self._features = Features(config)
         self._filter = Filter(config)
         self._statistics = BandStatistics(config.entropy_bits)
+        self._stages = (self._planes, self._resample, self._features, self._filter)
         self._digest = config.digest
         super().__init__(
             {"control": In(lite_signature()), "memory": Out(read_signature(config.bus_bits))}
@@ -85,14 +88,13 @@ class Core(wiring.Component):
         busy, measuring, finished = Signal(), Signal(), Signal()
         begun = Signal(_SETTLING)
         accepted = (command.step | command.measure) & status.idle
-        stepping = (self._planes, self._resample, self._features, self._filter)
         complete = self._planes.done & self._features.done & self._filter.done
         work.d.sync += [
             begun.eq(Cat(accepted, begun)),
             finished.eq(Mux(measuring, self._statistics.done, complete)),
             self._fetch.start.eq(accepted),
             self._statistics.start.eq(accepted & ~command.step),
-            *(block.start.eq(accepted & command.step) for block in stepping),
+            *(block.start.eq(accepted & command.step) for block in self._stages),
         ]
         cycles, stopped = Signal.like(status.cycles), Signal()
         with work.If(accepted):
@@ -168,37 +170,29 @@ class Core(wiring.Component):
             resample.rows.step.eq(given.steps.rows),
             resample.columns.phase.eq(given.column_phase),
             resample.columns.step.eq(given.steps.columns),
-            self._features.floor.eq(given.floor),
-            self._features.clip.eq(given.clip),
-            self._features.pseudocount.eq(given.pseudocount),
-            self._features.colour_rate.eq(given.rates.colours),
-            self._filter.rate.eq(given.rates.model),
-            self._filter.restart.eq(given.rates.restart),
-            self._filter.box_weight.eq(given.box_weight),
-            self._filter.anchor.eq(given.anchor),
         ]
+        for name, word in SETTINGS.items():
+            m.d.comb += [port.eq(self._field(name, word)) for port in owners(name, self._stages)]
 
     def _load_tables(self, m: Module) -> None:
-        """Each table goes to the block that has a port of its name, which may be a shorter one."""
+        """Each table goes to the ports of its name, which may be shorter."""
         for table in REGISTERS.tables:
             source = getattr(self._registers, table.name)
-            (port,) = (
-                getattr(block, table.name)
-                for block in (self._planes, self._features, self._filter)
-                if table.name in block.signature.members
-            )
-            m.d.comb += [port.addr.eq(source.addr), port.data.eq(source.data)]
-            m.d.comb += port.en.eq(source.en & (source.addr < port.signature.depth))
+            for port in owners(table.name, self._stages):
+                m.d.comb += [port.addr.eq(source.addr), port.data.eq(source.data)]
+                m.d.comb += port.en.eq(source.en & (source.addr < port.signature.depth))
+
+    def _field(self, name: str, word: Word) -> Value:
+        """The bits of the register file that hold a declared word."""
+        register, field = location(name, word)
+        whole = getattr(self._registers, register)
+        return whole if field == register else whole[field]
 
     def _report(self, m: Module) -> None:
-        registers, found = self._registers, self._filter
-        m.d.comb += [
-            registers.shift.x.eq(found.shift_x),
-            registers.shift.y.eq(found.shift_y),
-            registers.light.eq(self._planes.light),
-        ]
-        for name in ("peak", "stretch_x", "stretch_y", "inertia"):
-            m.d.comb += getattr(registers, name).eq(getattr(found, name))
+        registers = self._registers
+        for name, word in READING_WORDS.items():
+            (port,) = owners(name, self._stages)
+            m.d.comb += self._field(name, word).eq(port)
         for name in Sums._fields:
             words = (f"{name}_low", f"{name}_high") if name in LONG_SUMS else (name,)
             target = Cat(getattr(registers, word) for word in words)

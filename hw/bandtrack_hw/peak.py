@@ -8,10 +8,11 @@ from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
 from bandtrack.fixed.config import CoreConfig
-from bandtrack.fixed.program import MAPS, SHIFT
+from bandtrack.fixed.program import SHIFT
 from bandtrack_hw.lib.datapath import Datapath, Flow, ram, sweep
 from bandtrack_hw.lib.pipeline import Timed
-from bandtrack_hw.lib.tables import TableSignature, shape, table
+from bandtrack_hw.lib.ports import ports
+from bandtrack_hw.lib.tables import shape, table
 
 # Row and column steps from the greatest cell: its column, then its row.
 _CROSS = ((-1, 0), (0, 0), (1, 0), (0, -1), (0, 0), (0, 1))
@@ -34,8 +35,7 @@ class PeakFinder(wiring.Component):
         found = data.StructLayout({"y": shape(SHIFT), "x": shape(SHIFT), "height": word})
         super().__init__(
             {
-                "restart": In(1),
-                "prior": In(TableSignature(MAPS["prior"], config.grid**2)),
+                **ports(config, "prior", "restart"),
                 "i": In(Flow(word)),
                 "o": Out(Flow(found)),
             }

@@ -11,6 +11,7 @@ from bandtrack.fixed.config import CoreConfig
 from bandtrack.fixed.program import EMPHASIS, MOMENT, MOMENT_WEIGHT
 from bandtrack_hw.lib.datapath import Datapath, Flow, complex_word, parts, ram
 from bandtrack_hw.lib.pipeline import Timed
+from bandtrack_hw.lib.ports import ports
 from bandtrack_hw.lib.tables import TableSignature, shape, table
 
 WEIGHTS = ("flow_weight_x", "flow_weight_y", "inertia_x", "inertia_y")
@@ -33,7 +34,7 @@ class Moments(wiring.Component):
         flow = Flow(complex_word(config.word_bits))
         super().__init__(
             {
-                **{name: In(TableSignature(MOMENT_WEIGHT, config.grid**2)) for name in WEIGHTS},
+                **ports(config, *WEIGHTS),
                 "emphasis": In(TableSignature(EMPHASIS, config.pairs)),
                 "template": In(flow),
                 "i": In(flow),

@@ -10,6 +10,7 @@ import numpy as np
 from PIL import Image
 
 from bandtrack.arrays import Array, Floats
+from bandtrack.bands.selecting import SelectingTracker
 from bandtrack.bands.selection import SELECT_FRAMES, Bands, BandSelector
 from bandtrack.bands.sums import WHITE, white_level
 from bandtrack.box import Box
@@ -81,7 +82,7 @@ class ColourTracker(Protocol):
     def update(self, image: Array, /) -> Any: ...
 
 
-class SelectedBands(Tracker):
+class SelectedBands(SelectingTracker):
     """Shows a three-channel tracker the three best bands, each scaled to 8 bits.
 
     The tracker is started again, where it last was, if the choice changes at `select_frames`.
@@ -94,21 +95,13 @@ class SelectedBands(Tracker):
         select_frames: int = SELECT_FRAMES,
         sensor: Sensor | str | None = None,
     ) -> None:
-        super().__init__(sensor)
+        super().__init__(sensor, BandSelector(bands, CHANNELS, select_frames))
         self._tracker = tracker
-        self._selector = BandSelector(bands, CHANNELS, select_frames)
 
-    @property
-    def bands(self) -> tuple[int, ...]:
-        return self._selector.bands
-
-    def _start(self, frame: Frame, box: Box) -> None:
-        self._selector.reset()
-        self._selector.observe(frame, box)
+    def _place(self, frame: Frame, box: Box) -> None:
         if len(self.bands) > CHANNELS:
             raise InputError(f"a three-channel tracker cannot take {len(self.bands)} bands")
         self._box = box
-        self._restart(frame)
 
     def _track(self, frame: Frame) -> Result:
         answer = self._tracker.update(self._picture(frame))
@@ -116,11 +109,10 @@ class SelectedBands(Tracker):
             found, box = answer if len(answer) == 2 else (True, answer)
             answer = Result(Box(*map(float, box)) if found else self._box, float(found))
         self._box = answer.box
-        if self._selector.observe(frame, self._box):
-            self._restart(frame)
+        self._reselect(frame, self._box)
         return answer
 
-    def _restart(self, frame: Frame) -> None:
+    def _learn_afresh(self, frame: Frame) -> None:
         self._whites: Floats | None = None
         rows, columns = self._box.pixels(*frame.shape[:2])
         rect = columns.start, rows.start, columns.stop - columns.start, rows.stop - rows.start

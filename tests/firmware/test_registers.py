@@ -4,7 +4,9 @@ from pathlib import Path
 import pytest
 
 from bandtrack import InputError
+from bandtrack.fixed import program
 from bandtrack.fixed.config import CoreConfig
+from bandtrack.pipeline.engine import Command, Measurement, Setup
 from bandtrack_firmware import registers
 from bandtrack_firmware.listings import markdown_table
 
@@ -26,3 +28,11 @@ def test_the_map_has_room_for_every_configuration():
         for larger in range(value + 1, 2 * value + 1):
             with pytest.raises(InputError):
                 CoreConfig(**{name: larger})
+
+
+@pytest.mark.parametrize(
+    ("real", "words"),
+    [(Setup, program.Coefficients), (Command, program.Control), (Measurement, program.Readings)],
+)
+def test_each_real_number_of_the_engine_has_its_word(real, words):
+    assert set(real.__annotations__) == set(words.__annotations__) - {"saturated"}

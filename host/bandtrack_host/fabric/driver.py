@@ -3,25 +3,25 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import ExitStack
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from time import perf_counter
-from typing import Any, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from bandtrack.arrays import Array
 from bandtrack.bands.selection import SELECT_FRAMES, Bands
+from bandtrack.bands.sums import Statistics
 from bandtrack.box import Box
 from bandtrack.errors import InputError
 from bandtrack.fixed import statistics
 from bandtrack.fixed.engine import FixedEngine
+from bandtrack.fixed.program import Coefficients, Control, Readings
 from bandtrack.frame import Frame
-from bandtrack.pipeline.engine import Measurement
 from bandtrack.sensor import Sensor
 from bandtrack.tracker import Result
 from bandtrack.trackers.fast.settings import Settings
@@ -48,11 +48,51 @@ class _Tally:
 
     first_cycle: int
     updates: int = 0
-    cycles: int = 0
-    saturated: int = 0
+    cycles: int = 0  # of the steps that search
+    saturated_frames: int = 0
+    last_saturated: int = 0  # the number of such a frame, from 1
     seconds: float = 0.0
     copy_seconds: float = 0.0
     wait_seconds: float = 0.0
+
+
+class _MeteredCore:
+    """The driver as an engine's core, with a tally of its searches. Training is not counted."""
+
+    def __init__(self, driver: CoreDriver) -> None:
+        self._driver, self._searching = driver, False
+        self.tally = _Tally(driver.total_cycles)
+
+    def load(self, coefficients: Coefficients) -> None:
+        self._driver.load(coefficients)
+
+    def start(self, crop: Frame, control: Control) -> None:
+        self._searching = not control.restart
+        self._driver.start(crop, control)
+
+    def finish(self) -> Readings:
+        readings = self._driver.finish()
+        if self._searching:
+            self.tally.cycles += self._driver.cycles
+            if readings.saturated:
+                self._note_saturation()
+        return readings
+
+    def measure(self, frame: Frame, box: Box) -> Statistics:
+        """The band statistics, unless the frame has more bands than the core could track."""
+        _, lines, _, samples = frame.tiles.shape
+        self._driver.config.check_bands(lines * samples)
+        return statistics.measure(frame, box, sums=self._driver.band_sums)
+
+    def _note_saturation(self) -> None:
+        tally = self.tally
+        number = tally.updates + 2
+        if not tally.saturated_frames:
+            logging.getLogger("bandtrack").warning(
+                "the core saturated in frame %d, so its boxes may stray from float's", number
+            )
+        tally.saturated_frames += number != tally.last_saturated
+        tally.last_saturated = number
 
 
 class FpgaTracker(FastTracker):
@@ -84,17 +124,16 @@ class FpgaTracker(FastTracker):
             self.device = bus.device
             self.driver = CoreDriver(bus, config)
             opened.callback(self.driver.close)
-            self._engine = FixedEngine(self.driver, config)
+            self._core = _MeteredCore(self.driver)
             super().__init__(
-                self._engine,
+                FixedEngine(self._core, config),
                 settings,
                 sensor=sensor,
                 bands=bands,
                 select_frames=select_frames,
-                measure=partial(statistics.measure, sums=self.driver.band_sums),
+                measure=self._core.measure,
             )
             self._opened = opened.pop_all()
-        self._tally, self._submitted = _Tally(0), False
 
     def __enter__(self) -> FpgaTracker:
         return self
@@ -110,33 +149,40 @@ class FpgaTracker(FastTracker):
         """An array for a camera to fill. Given as a frame, it is read where it lies."""
         return self.driver.frame_buffer(shape, dtype)
 
+    def init(self, frame: Array, box: Iterable[float]) -> None:
+        self.driver.reset()
+        self._core.tally = _Tally(self.driver.total_cycles)
+        super().init(frame, box)
+
+    def update(self, frame: Array) -> Result:
+        self.submit(frame)
+        return self.collect()
+
     def submit(self, frame: Array) -> None:
         """Start `update(frame)` and return at once. Leave `frame` as it is until `collect`."""
-        self._begin(self._next_frame(frame))
+        self._timed(super().submit, frame)
 
     def collect(self) -> Result:
         """Wait for the frame that was submitted."""
-        if not self._submitted:
-            raise InputError("call submit with a frame before collect")
-        self._submitted = False
-        result = self._run(self._collect)
-        self._tally.updates += 1
+        result = self._timed(super().collect)
+        self._core.tally.updates += 1
         return result
 
     @property
     def cycles_per_frame(self) -> float | None:
         """The core's clocks from start to result, as a mean over this track's updates."""
-        return self._tally.cycles / self._tally.updates if self._tally.updates else None
+        tally = self._core.tally
+        return tally.cycles / tally.updates if tally.updates else None
 
     @property
     def startup_cycles(self) -> int:
         """Its clocks for band statistics and first training."""
-        return self.driver.total_cycles - self._tally.first_cycle - self._tally.cycles
+        return self.driver.total_cycles - self._core.tally.first_cycle - self._core.tally.cycles
 
     @property
     def seconds_per_frame(self) -> TimeSplit | None:
         """Where the time of an update went, as a mean over this track's."""
-        tally = self._tally
+        tally = self._core.tally
         if not tally.updates:
             return None
         host = tally.seconds - tally.copy_seconds - tally.wait_seconds
@@ -147,49 +193,19 @@ class FpgaTracker(FastTracker):
     @property
     def saturated_frames(self) -> int:
         """This track's frames in which the core clamped a word."""
-        return self._tally.saturated
+        return self._core.tally.saturated_frames
 
-    def _start(self, frame: Frame, box: Box) -> None:
-        _, lines, _, samples = frame.tiles.shape
-        self.board.core.check_bands(lines * samples)
-        self.driver.reset()
-        self._tally, self._submitted = _Tally(self.driver.total_cycles), False
-        super()._start(frame, box)
-
-    def _track(self, frame: Frame) -> Result:
-        self._begin(frame)
-        return self.collect()
-
-    def _begin(self, frame: Frame) -> None:
-        if self._submitted:
-            raise InputError("collect the frame that was submitted before giving the next")
-        self._run(self._submit, frame)
-        self._submitted = True
-
-    def _run(self, half: Callable[..., _T], *arguments: Any) -> _T:
-        """Time one half of an update. If it fails, the core's model is unknown: end the track."""
-        driver, tally = self.driver, self._tally
+    def _timed(self, half: Callable[..., _T], *arguments: Array) -> _T:
+        """Time one half of an update. If a failure has ended the track, stop the core too."""
+        driver, tally = self.driver, self._core.tally
         began, copying, waiting = perf_counter(), driver.copy_seconds, driver.wait_seconds
         try:
             outcome = half(*arguments)
         except BaseException:
-            self._shape = None
-            driver.reset()
+            if self.state is None:
+                driver.reset()
             raise
         tally.copy_seconds += driver.copy_seconds - copying
         tally.wait_seconds += driver.wait_seconds - waiting
         tally.seconds += perf_counter() - began
         return outcome
-
-    def _measure(self) -> Measurement:
-        cycles, saturated = self.driver.total_cycles, self._engine.saturated_steps
-        found = super()._measure()
-        self._tally.cycles += self.driver.total_cycles - cycles
-        if self._engine.saturated_steps > saturated:
-            self._tally.saturated += 1
-            if self._tally.saturated == 1:
-                logging.getLogger("bandtrack").warning(
-                    "the core saturated in frame %d, so its boxes may stray from float's",
-                    self._tally.updates + 2,
-                )
-        return found

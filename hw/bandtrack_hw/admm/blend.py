@@ -11,7 +11,7 @@ from bandtrack.fixed.config import CoreConfig
 from bandtrack.fixed.program import TAPER
 from bandtrack_hw.lib.datapath import Complex, Datapath, Flow, complex_word, parts, ram
 from bandtrack_hw.lib.pipeline import Timed
-from bandtrack_hw.lib.tables import shape
+from bandtrack_hw.lib.ports import ports
 from bandtrack_hw.taps import tap
 
 
@@ -27,9 +27,9 @@ class Blend(wiring.Component):
 
     def __init__(self, config: CoreConfig) -> None:
         self.config = config
-        flow, share = Flow(complex_word(config.word_bits)), In(shape(TAPER))
+        flow = Flow(complex_word(config.word_bits))
         super().__init__(
-            {"anchor": share, "rate": share, "restart": In(1), "i": In(flow), "o": Out(flow)}
+            {**ports(config, "anchor", "rate", "restart"), "i": In(flow), "o": Out(flow)}
         )
 
     def elaborate(self, platform: Any) -> Module:

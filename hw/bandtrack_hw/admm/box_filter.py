@@ -8,8 +8,10 @@ from amaranth.lib.wiring import In, Out
 
 from bandtrack.fixed.config import CoreConfig
 from bandtrack.fixed.program import BOX_FILTER, BOX_WEIGHT
+from bandtrack.pipeline.layout import ChannelRoles, Slot
 from bandtrack_hw.lib.datapath import Datapath, Flow, complex_word, parts
-from bandtrack_hw.lib.tables import TableSignature, shape, table
+from bandtrack_hw.lib.ports import ports
+from bandtrack_hw.lib.tables import table
 
 
 class BoxFilter(wiring.Component):
@@ -26,8 +28,7 @@ class BoxFilter(wiring.Component):
         flow = Flow(complex_word(config.word_bits))
         super().__init__(
             {
-                "box_weight": In(shape(BOX_WEIGHT)),
-                "box_filter": In(TableSignature(BOX_FILTER, config.grid**2)),
+                **ports(config, "box_weight", "box_filter"),
                 "i": In(flow),
                 "o": Out(flow),
                 "clamped": Out(1),
@@ -37,15 +38,16 @@ class BoxFilter(wiring.Component):
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         p, config = Datapath(m, self.i.valid), self.config
-        cells, last = config.grid**2, config.pairs - 1
+        cells, slot = config.grid**2, Slot.of(ChannelRoles.of(config.channels).likelihood)
         place = p.index(config.pairs * cells, 1)
         weight = p.step(
-            lambda n: Mux(n[cells.bit_length() - 1 :] == last, self.box_weight, 0), place
+            lambda n: Mux(n[cells.bit_length() - 1 :] == slot.pair, self.box_weight, 0), place
         )
         box = p.product(p.load(table(m, self.box_filter), 0), weight)
         box = p.round_shift(box, BOX_FILTER.fraction + BOX_WEIGHT.fraction - config.filter_fraction)
-        real, imaginary = parts(self.i.payload)
-        summed = p.clamp((real, p.total(imaginary, box)), config.word_bits)
+        word = list(parts(self.i.payload))
+        word[slot.part] = p.total(word[slot.part], box)
+        summed = p.clamp(word, config.word_bits)
         p.emit(self.o, p.join(summed), self.latency)
         m.d.comb += self.clamped.eq(p.clamped())
         return m

@@ -10,7 +10,7 @@ from amaranth.lib.wiring import In, Out
 
 from bandtrack.fixed.admm import FIRST_GAIN, RELAXATION, RELAXATION_FRACTION, SECOND_GAIN
 from bandtrack.fixed.config import CoreConfig
-from bandtrack.fixed.program import LABEL, MAPS, TAPER
+from bandtrack.fixed.program import LABEL, TAPER
 from bandtrack.pipeline.layout import PENALTY_GROWTH
 from bandtrack_hw.correlate import Correlate
 from bandtrack_hw.fft import directed_word
@@ -25,7 +25,8 @@ from bandtrack_hw.lib.datapath import (
     sweep,
 )
 from bandtrack_hw.lib.pipeline import Timed
-from bandtrack_hw.lib.tables import TableSignature, table
+from bandtrack_hw.lib.ports import ports
+from bandtrack_hw.lib.tables import table
 
 # Clocks for a correlation's last sums to reach their memory.
 _SETTLING = 16
@@ -48,7 +49,7 @@ class Train(wiring.Component):
         flow, fft = Flow(complex_word(config.word_bits)), Flow(directed_word(config))
         super().__init__(
             {
-                **{n: In(TableSignature(MAPS[n], config.grid**2)) for n in ("label", "mask")},
+                **ports(config, "label", "mask"),
                 "i": In(flow),
                 "start": In(1),
                 "to_fft": Out(fft),

@@ -4,16 +4,18 @@ from typing import Any
 
 from amaranth import Cat, Module, Signal
 from amaranth.lib import stream, wiring
-from amaranth.lib.wiring import In, Out
+from amaranth.lib.wiring import In
 
 from bandtrack.fixed.config import CoreConfig
-from bandtrack.fixed.program import CUE, FLOOR
+from bandtrack.fixed.program import CUE
 from bandtrack.pipeline.layout import GRADIENT_CUES, patch_side
-from bandtrack_hw.features.cells import PIXEL, counter, queue
-from bandtrack_hw.features.likelihood import Likelihood, learning_members
+from bandtrack_hw.features.cells import PIXEL, queue
+from bandtrack_hw.features.likelihood import Likelihood
 from bandtrack_hw.features.normalise import ROWS_KEPT, Normalise
 from bandtrack_hw.features.orientation import Orientation
-from bandtrack_hw.features.projection import Projection, output_members
+from bandtrack_hw.features.projection import Projection
+from bandtrack_hw.lib.datapath import counter
+from bandtrack_hw.lib.ports import forward, host_ports
 from bandtrack_hw.taps import tap
 
 
@@ -30,15 +32,16 @@ class Features(wiring.Component):
 
     def __init__(self, config: CoreConfig) -> None:
         self._config = config
-        self._learning, self._output = learning_members(config), output_members(config)
-        members = {
-            "start": In(1),
-            "i": In(stream.Signature(PIXEL)),
-            "floor": In(FLOOR.width),
-            "clip": In(CUE.width),
-            "done": Out(1),
-        }
-        super().__init__({**members, **self._learning, **self._output})
+        self._normalise, self._likelihood = Normalise(config), Likelihood(config)
+        self._projection = Projection(config)
+        # Each stage, and its members that are also this block's.
+        self._shared = (
+            (self._normalise, host_ports(self._normalise)),
+            (self._likelihood, host_ports(self._likelihood, also=("start", "shift", "done"))),
+            (self._projection, host_ports(self._projection, also=("start", "o", "saturated"))),
+        )
+        members = {name: member for _, shared in self._shared for name, member in shared.items()}
+        super().__init__({"i": In(stream.Signature(PIXEL)), **members})
 
     @property
     def latency(self) -> int:
@@ -53,13 +56,11 @@ class Features(wiring.Component):
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         m.submodules.orientation = orientation = Orientation(self._config)
-        m.submodules.normalise = normalise = Normalise(self._config)
-        m.submodules.likelihood = likelihood = Likelihood(self._config)
-        m.submodules.projection = projection = Projection(self._config)
-        for inner, members in ((likelihood, self._learning), (projection, self._output)):
-            m.d.comb += inner.start.eq(self.start)
-            _forward(m, self, inner, members)
-        m.d.comb += self.done.eq(likelihood.done)
+        m.submodules.normalise = normalise = self._normalise
+        m.submodules.likelihood = likelihood = self._likelihood
+        m.submodules.projection = projection = self._projection
+        for stage, members in self._shared:
+            forward(m, self, stage, members)
 
         pixels = patch_side(self._config.grid) ** 2
         taken, last = self.i.valid & self.i.ready, Signal()
@@ -83,20 +84,8 @@ class Features(wiring.Component):
         m.d.comb += [
             normalise.i.valid.eq(sums.valid),
             normalise.i.payload.eq(sums.payload.bins),
-            normalise.floor.eq(self.floor),
-            normalise.clip.eq(self.clip),
             projection.i.valid.eq(pop),
             projection.i.payload.eq(Cat(normalise.o.payload, *waiting)),
         ]
         tap(platform, "cues", pop, *projection.i.payload)
         return m
-
-
-def _forward(m: Module, outer: Any, inner: Any, members: dict[str, wiring.Member]) -> None:
-    """Join the `members` that a block shares with one inside it."""
-    for name, member in members.items():
-        outside, inside = getattr(outer, name), getattr(inner, name)
-        if member.is_signature:
-            wiring.connect(m, wiring.flipped(outside), inside)
-        else:
-            m.d.comb += inside.eq(outside) if member.flow == In else outside.eq(inside)

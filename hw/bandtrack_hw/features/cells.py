@@ -5,21 +5,11 @@ from amaranth.lib import data
 from amaranth.lib.memory import Memory
 
 from bandtrack.pipeline.layout import LEVELS, PLANES, patch_side
+from bandtrack_hw.lib.datapath import counter
 from bandtrack_hw.lib.pipeline import Pipeline, Timed
 
 PIXEL = data.ArrayLayout(range(LEVELS), PLANES)
 QUEUE_LATENCY = 3
-
-
-def counter(m: Module, advance: Value, places: int) -> Signal:
-    """Counts the clocks on which `advance` is high, modulo `places`."""
-    count = Signal(range(places))
-    with m.If(advance):
-        m.d.sync += count.eq(count + 1)
-        if places & (places - 1):
-            with m.If(count == places - 1):
-                m.d.sync += count.eq(0)
-    return count
 
 
 def raster(m: Module, advance: Value, grid: int) -> tuple[Signal, Signal]:

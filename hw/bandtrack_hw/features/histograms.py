@@ -7,8 +7,8 @@ from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
 from bandtrack.fixed.program import COUNT, SHARE, TAPER
-from bandtrack_hw.features.cells import counter, store
-from bandtrack_hw.lib.datapath import Flow
+from bandtrack_hw.features.cells import store
+from bandtrack_hw.lib.datapath import Flow, counter
 from bandtrack_hw.lib.pipeline import Pipeline, Timed
 from bandtrack_hw.taps import tap
 

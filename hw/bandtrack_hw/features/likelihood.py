@@ -8,25 +8,16 @@ from amaranth.lib.memory import Memory
 from amaranth.lib.wiring import In, Out
 
 from bandtrack.fixed.config import CoreConfig
-from bandtrack.fixed.program import COUNT, CUE, LIKELIHOOD, MAPS, SHIFT, TAPER
+from bandtrack.fixed.program import CUE, LIKELIHOOD, SHIFT, TAPER
 from bandtrack.pipeline.layout import CHROMA_OFFSET, CHROMA_SHIFT, COLOUR_BITS, COLOURS_PER_CELL
-from bandtrack_hw.features.cells import PIXEL, counter, raster, store
+from bandtrack_hw.features.cells import PIXEL, raster, store
 from bandtrack_hw.features.histograms import Histograms
-from bandtrack_hw.lib.datapath import Flow
+from bandtrack_hw.lib.datapath import Flow, counter
 from bandtrack_hw.lib.pipeline import Pipeline, Timed
-from bandtrack_hw.lib.tables import TableSignature, shape, table
+from bandtrack_hw.lib.ports import ports
+from bandtrack_hw.lib.tables import shape, table
 
 MOVE = data.StructLayout({"y": shape(SHIFT), "x": shape(SHIFT)})
-
-
-def learning_members(config: CoreConfig) -> dict[str, wiring.Member]:
-    """The ports by which the histograms are used and taught."""
-    return {
-        "pseudocount": In(COUNT.width),
-        "colour_rate": In(TAPER.width),
-        "shift": In(stream.Signature(MOVE)),
-        **{name: In(TableSignature(MAPS[name], config.grid**2)) for name in ("target", "surround")},
-    }
 
 
 class Likelihood(wiring.Component):
@@ -45,7 +36,13 @@ class Likelihood(wiring.Component):
         self._config = config
         self._side = config.grid * COLOURS_PER_CELL
         members = {"start": In(1), "i": In(Flow(PIXEL)), "o": Out(Flow(CUE.width)), "done": Out(1)}
-        super().__init__({**members, **learning_members(config)})
+        super().__init__(
+            {
+                **members,
+                "shift": In(stream.Signature(MOVE)),
+                **ports(config, "pseudocount", "colour_rate", "target", "surround"),
+            }
+        )
 
     @staticmethod
     def learning_cycles(config: CoreConfig) -> int:

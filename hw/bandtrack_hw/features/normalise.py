@@ -8,13 +8,13 @@ from amaranth.lib.memory import Memory
 from amaranth.lib.wiring import In, Out
 
 from bandtrack.fixed.config import CoreConfig
-from bandtrack.fixed.features.normalise import BLUR_BITS
 from bandtrack.fixed.program import CUE, FLOOR
-from bandtrack.pipeline.layout import BINS, FIELDS, GRADIENT_CUES
-from bandtrack_hw.features.cells import QUEUE_LATENCY, counter, queue, store
+from bandtrack.pipeline.layout import BINS, BLUR_BITS, FIELDS, GRADIENT_CUES
+from bandtrack_hw.features.cells import QUEUE_LATENCY, queue, store
 from bandtrack_hw.features.orientation import BIN_BITS, HISTOGRAMS
-from bandtrack_hw.lib.datapath import Flow
+from bandtrack_hw.lib.datapath import Flow, counter
 from bandtrack_hw.lib.pipeline import Pipeline, Timed
+from bandtrack_hw.lib.ports import ports
 
 SHARES = data.ArrayLayout(CUE.width, GRADIENT_CUES)
 # A row's blur reads the rows on both sides of it, while the next one arrives.
@@ -42,8 +42,7 @@ class Normalise(wiring.Component):
             {
                 "i": In(Flow(HISTOGRAMS)),
                 "o": Out(Flow(SHARES)),
-                "floor": In(FLOOR.width),
-                "clip": In(CUE.width),
+                **ports(config, "floor", "clip"),
             }
         )
 

@@ -9,11 +9,12 @@ from amaranth.lib.memory import Memory
 from amaranth.lib.wiring import In, Out
 
 from bandtrack.fixed.config import CoreConfig
-from bandtrack.fixed.program import CUE, MAPS, PROJECTION, TAPER
+from bandtrack.fixed.program import CUE, PROJECTION, TAPER
 from bandtrack.pipeline.layout import CUES, GRADIENT_CUES
-from bandtrack_hw.features.cells import counter, store
-from bandtrack_hw.lib.datapath import Flow
+from bandtrack_hw.features.cells import store
+from bandtrack_hw.lib.datapath import Flow, counter
 from bandtrack_hw.lib.pipeline import Pipeline, Timed
+from bandtrack_hw.lib.ports import ports
 from bandtrack_hw.lib.tables import TableSignature, table
 from bandtrack_hw.taps import tap
 
@@ -21,16 +22,6 @@ CELL_CUES = data.ArrayLayout(CUE.width, CUES)
 _CUE_INDEX_BITS = (CUES - 1).bit_length()
 # Words that may be on their way to `o`: more than the clocks that one takes, so that none waits.
 _CREDIT = 16
-
-
-def output_members(config: CoreConfig) -> dict[str, wiring.Member]:
-    """The ports by which cues become features."""
-    return {
-        "projection": In(TableSignature(PROJECTION, config.channels << _CUE_INDEX_BITS)),
-        "window": In(TableSignature(MAPS["window"], config.grid**2)),
-        "o": Out(stream.Signature(data.ArrayLayout(signed(config.word_bits), 2))),
-        "saturated": Out(1),
-    }
 
 
 class Projection(wiring.Component):
@@ -45,7 +36,16 @@ class Projection(wiring.Component):
 
     def __init__(self, config: CoreConfig) -> None:
         self._config = config
-        super().__init__({"start": In(1), "i": In(Flow(CELL_CUES)), **output_members(config)})
+        super().__init__(
+            {
+                "start": In(1),
+                "i": In(Flow(CELL_CUES)),
+                "projection": In(TableSignature(PROJECTION, config.channels << _CUE_INDEX_BITS)),
+                **ports(config, "window"),
+                "o": Out(stream.Signature(data.ArrayLayout(signed(config.word_bits), 2))),
+                "saturated": Out(1),
+            }
+        )
 
     @staticmethod
     def latency(config: CoreConfig) -> int:

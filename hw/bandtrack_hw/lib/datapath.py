@@ -4,7 +4,7 @@ import operator
 from collections.abc import Sequence
 from typing import Any
 
-from amaranth import Cat, Module, Mux, Shape, Signal, Value, signed
+from amaranth import Cat, Module, Shape, Signal, Value, signed
 from amaranth.lib import data, wiring
 from amaranth.lib.memory import Memory
 
@@ -48,13 +48,7 @@ class Datapath(Pipeline):
 
     def index(self, words: int, age: int = 0) -> Timed:
         """The place of the word of this age in its run of `words`."""
-        count = Signal(range(words))
-        with self._m.If(self.valid(age)):
-            wraps = words == 1 << len(count)
-            self._m.d.sync += count.eq(
-                count + 1 if wraps else Mux(count == words - 1, 0, count + 1)
-            )
-        return Timed(count, age)
+        return Timed(counter(self._m, self.valid(age), words), age)
 
     def last(self, words: int, age: int = 0) -> Value:
         """High with the last word of each run of `words`."""
@@ -123,6 +117,17 @@ class Datapath(Pipeline):
         """Drive `flow` with `word`, at once or delayed to `age`."""
         age = word.age if age is None else age
         self._m.d.comb += [flow.valid.eq(self.valid(age)), flow.payload.eq(self.at(word, age))]
+
+
+def counter(m: Module, advance: Value, places: int) -> Signal:
+    """Counts the clocks on which `advance` is high, modulo `places`."""
+    count = Signal(range(places))
+    with m.If(advance):
+        m.d.sync += count.eq(count + 1)
+        if places & (places - 1):
+            with m.If(count == places - 1):
+                m.d.sync += count.eq(0)
+    return count
 
 
 def ram(m: Module, name: str, bits: int, depth: int) -> Memory:

@@ -12,7 +12,7 @@ from bandtrack.fixed.config import CoreConfig
 from bandtrack.fixed.correlate import correlate
 from bandtrack.fixed.fft import transform
 from bandtrack.fixed.program import BOX_FILTER, BOX_WEIGHT, LABEL, TAPER, Format
-from bandtrack.pipeline.layout import PENALTY_GROWTH
+from bandtrack.pipeline.layout import PENALTY_GROWTH, ChannelRoles, Slot
 
 FIRST_GAIN = Format(17, 16)  # label / (S + 1)
 SECOND_GAIN = Format(16, 19)  # 1 / (S + PENALTY_GROWTH)
@@ -51,10 +51,11 @@ def train(model: Ints, label: Ints, mask: Ints, config: CoreConfig, clamp: Clamp
 def add_box_filter(
     filters: Ints, shape: Ints, box_weight: int, config: CoreConfig, clamp: Clamp
 ) -> Ints:
-    """The filter with a box filter added on its last channel, the likelihood."""
+    """The filter with a box filter added on the likelihood's channel."""
+    pair, part = Slot.of(ChannelRoles.of(config.channels).likelihood)
     summed = filters.copy()
     shift = BOX_FILTER.fraction + BOX_WEIGHT.fraction - config.filter_fraction
-    summed[1, -1] = clamp(summed[1, -1] + round_shift(shape * box_weight, shift))
+    summed[part, pair] = clamp(summed[part, pair] + round_shift(shape * box_weight, shift))
     return summed
 
 

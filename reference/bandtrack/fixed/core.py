@@ -1,6 +1,7 @@
 """The whole core, bit for bit: one step learns the previous sample and searches the next window."""
 
 from collections import defaultdict
+from functools import partial
 
 import numpy as np
 
@@ -50,7 +51,7 @@ class CoreModel:
     def step(self, crop: Frame, control: Control) -> Readings:
         """`crop` has uint8 or uint16 samples."""
         config, given = self.config, self.coefficients
-        clamps = self.clamps = defaultdict(lambda: Clamp(config.word_bits))
+        clamps = self.clamps = defaultdict(partial(Clamp, config.word_bits))
 
         template, filters = self._learn(control)
         bins, features = self._features(crop, control)
@@ -63,16 +64,24 @@ class CoreModel:
         )
         self.sample = recentre(spectra, (y, x), config, clamps["centred"])
         centred = transform(self.sample, config, clamps["centred"], inverse=True)
-        stretch = moments(centred, template, given.maps, given.emphasis, config)
+        stretch_x, stretch_y, inertia = moments(
+            centred, template, given.maps, given.emphasis, config
+        )
         shares = np.stack([given.maps["target"], given.maps["surround"]])
         self.histograms = likelihood.learn(
             self.histograms, bins, shares, (y, x), control.colour_rate
         )
 
         self.stages.update(spectra=spectra, response=response, centred=centred)
-        saturated = any(clamp.count for clamp in clamps.values())
         return Readings(
-            x, y, height, *stretch, light(crop, given.picks[1], control.ceiling), saturated
+            shift_x=x,
+            shift_y=y,
+            peak=height,
+            stretch_x=stretch_x,
+            stretch_y=stretch_y,
+            inertia=inertia,
+            light=light(crop, given.picks[1], control.ceiling),
+            saturated=any(clamp.count for clamp in clamps.values()),
         )
 
     def _learn(self, control: Control) -> tuple[Ints, Ints]:

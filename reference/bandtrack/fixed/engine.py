@@ -1,6 +1,7 @@
 """Between the tracker's real numbers and the words of the core, be it the model or the fabric."""
 
 import math
+from collections.abc import Mapping
 from typing import Protocol
 
 import numpy as np
@@ -9,17 +10,16 @@ from bandtrack.arrays import Floats, Ints
 from bandtrack.fixed import program
 from bandtrack.fixed.config import CoreConfig
 from bandtrack.fixed.core import CoreModel
-from bandtrack.fixed.features.normalise import BLUR_BITS
-from bandtrack.fixed.program import Coefficients, Control, Format, Gain, Readings
+from bandtrack.fixed.program import Coefficients, Control, Format, Gain, Readings, Word
 from bandtrack.frame import Frame
 from bandtrack.pipeline.engine import Command, Measurement, Setup
-from bandtrack.pipeline.layout import CELL
 
 MIX_SCALE = program.MIX.limits[1]
-SPECTRA = ("label", "box_filter")  # the maps that the core holds transposed
 
 
 class CoreBackend(Protocol):
+    """What runs the core's steps: its model, or the driver of the fabric."""
+
     def load(self, coefficients: Coefficients) -> None: ...
 
     def start(self, crop: Frame, control: Control) -> None: ...
@@ -60,49 +60,51 @@ class FixedEngine:
         read = self.core.finish()
         # A restart trains on whatever the last track left, and may well clamp that.
         self.saturated_steps += read.saturated and not self._restart
-        cell = 1 << program.SHIFT.fraction
-        return Measurement(
-            read.shift_x / cell,
-            read.shift_y / cell,
-            read.peak * self._response_unit,
-            read.stretch_x,
-            read.stretch_y,
-            read.inertia,
-            read.light / self._pixels,
-        )
+        words = program.READING_WORDS
+        found = {name: self._real(getattr(read, name), word) for name, word in words.items()}
+        found["light"] /= self._pixels
+        return Measurement(**found)
+
+    def _real(self, value: int, word: Word) -> float:
+        unit = self._response_unit if word.form is program.RESPONSE else 0.5**word.form.fraction
+        return value * unit / word.scale
 
 
 def coefficients(setup: Setup) -> Coefficients:
-    maps = {
-        name: _words(setup.maps[name].T if name in SPECTRA else setup.maps[name], form)
-        for name, form in program.MAPS.items()
-    }
     return Coefficients(
         picks=setup.picks,
         mix=_words(setup.mix * MIX_SCALE, program.MIX),
         biases=tuple(_word(bias, program.BIAS) for bias in setup.biases),
-        floor=max(_word(setup.floor * (CELL**2 << BLUR_BITS), program.FLOOR), 1),
-        clip=_word(setup.clip, program.CUE),
-        pseudocount=max(_word(setup.pseudocount, program.COUNT), 1),
         projection=_words(setup.projection, program.PROJECTION),
-        anchor=_word(setup.anchor, program.TAPER),
         emphasis=_words(setup.emphasis, program.EMPHASIS),
-        maps=maps,
+        maps={name: _map(setup.maps[name], word) for name, word in program.MAP_WORDS.items()},
+        **_scalars(setup, program.COEFFICIENT_WORDS),
     )
 
 
 def control(command: Command, grid: int) -> Control:
     first, second, mixed = command.gains
+    # Orthonormal transforms leave the response `grid` times the float one.
+    scaled = command._replace(box_weight=command.box_weight * grid)
     return Control(
-        command.rows,
-        command.columns,
-        (_gain(first), _gain(second), _gain(mixed / MIX_SCALE)),
-        command.ceiling,
-        _word(command.rate, program.TAPER),
-        _word(command.colour_rate, program.TAPER),
-        _word(command.box_weight * grid, program.BOX_WEIGHT),
-        command.restart,
+        rows=command.rows,
+        columns=command.columns,
+        gains=(_gain(first), _gain(second), _gain(mixed / MIX_SCALE)),
+        ceiling=command.ceiling,
+        **_scalars(scaled, program.CONTROL_WORDS),
     )
+
+
+def _scalars(record: Setup | Command, words: Mapping[str, Word]) -> dict[str, int]:
+    """Each declared word, from the real number of its name."""
+    return {
+        name: _word(getattr(record, name) * word.scale, word.form, word.least)
+        for name, word in words.items()
+    }
+
+
+def _map(values: Floats, word: Word) -> Ints:
+    return _words((values.T if word.transposed else values) * word.scale, word.form, word.least)
 
 
 def _gain(gain: float) -> Gain:
@@ -110,10 +112,15 @@ def _gain(gain: float) -> Gain:
     return Gain(_word(math.ldexp(gain, exponent), program.GAIN), exponent)
 
 
-def _word(value: float, form: Format) -> int:
-    low, high = form.limits
+def _word(value: float, form: Format, least: int | None = None) -> int:
+    low, high = _limits(form, least)
     return min(max(round(math.ldexp(value, form.fraction)), low), high)
 
 
-def _words(values: Floats, form: Format) -> Ints:
-    return np.array(np.clip(np.rint(values * 2.0**form.fraction), *form.limits), np.int64)
+def _words(values: Floats, form: Format, least: int | None = None) -> Ints:
+    return np.array(np.clip(np.rint(values * 2.0**form.fraction), *_limits(form, least)), np.int64)
+
+
+def _limits(form: Format, least: int | None) -> tuple[int, int]:
+    low, high = form.limits
+    return low if least is None else least, high

@@ -1,15 +1,16 @@
 """The integers that a host gives the core and gets back, with their formats.
 
-The model, the register map and the HDL all take their widths from here.
+Each is declared here once, as a `Word`. The conversion from real numbers, the register, the
+driver's access and the wiring of the HDL's port of that name all follow from the declaration.
 """
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Annotated, NamedTuple, get_type_hints
 
 from bandtrack.arrays import Ints
 from bandtrack.pipeline.geometry import Sampling
-from bandtrack.pipeline.layout import POSITION_FRACTION
+from bandtrack.pipeline.layout import BLUR_BITS, CELL, POSITION_FRACTION
 
 
 class Format(NamedTuple):
@@ -26,6 +27,19 @@ class Format(NamedTuple):
         return low, low + (1 << self.width) - 1
 
 
+@dataclass(frozen=True)
+class Word:
+    """A number that the host and the core exchange, or each number of a map."""
+
+    form: Format
+    doc: str
+    scale: float = 1  # the word stands for the real number times this
+    least: int | None = None  # if the core needs more than the format's least word
+    transposed: bool = False  # a map that is a spectrum, which the FFT leaves transposed
+    register: str | None = None  # "register.field", if it has no register of its own name
+
+
+FLAG = Format(1, 0)
 SAMPLE = Format(16, 0)
 MIX = Format(12, 0, signed=True)
 GAIN = Format(16, 0)  # a mantissa; EXPONENT has its bits after the point
@@ -34,7 +48,8 @@ BIAS = Format(26, 0, signed=True)
 LIGHT = Format(32, 0)
 PHASE = Format(POSITION_FRACTION + 10, POSITION_FRACTION, signed=True)
 STEP = Format(POSITION_FRACTION + 1, POSITION_FRACTION)
-FLOOR = Format(18, 0)  # 256 times a gradient: a cell has 16 pixels, and the blur a gain of 16
+FLOOR = Format(18, 0)
+FLOOR_SCALE = CELL**2 << BLUR_BITS  # a gradient is summed over a cell, and then blurred
 CUE = Format(10, 10)
 PROJECTION = Format(16, 11, signed=True)
 TAPER = Format(13, 12)  # 0 to 1: windows, masks and rates
@@ -48,37 +63,39 @@ MOMENT_WEIGHT = Format(12, 11, signed=True)
 EMPHASIS = Format(4, 2)
 SHIFT = Format(11, 5, signed=True)  # in cells
 MOMENT = Format(32, 0, signed=True)
+RESPONSE = Format(24, 0, signed=True)  # room for any `word_bits`, with its `response_fraction`
 
-# Tables of grid x grid words. Spectra are stored transposed, as the FFT leaves them.
-MAPS = {
-    "window": TAPER,  # on the features
-    "mask": TAPER,  # on the filter
-    "prior": TAPER,  # on the response, whose zero shift is at (0, 0)
-    "label": LABEL,  # a real spectrum
-    "box_filter": BOX_FILTER,  # the real spectrum of a box filter
-    "target": SHARE,
-    "surround": SHARE,
-    "flow_weight_x": MOMENT_WEIGHT,  # weights of the flow between a cell and the next in its row
-    "flow_weight_y": MOMENT_WEIGHT,  # and in its column
-    "inertia_x": MOMENT_WEIGHT,  # weights of the gradient energy there
-    "inertia_y": MOMENT_WEIGHT,
+# Tables of grid x grid words.
+MAP_WORDS = {
+    "window": Word(TAPER, "Taper on the features"),
+    "mask": Word(TAPER, "Support of the filter"),
+    "prior": Word(TAPER, "Taper on the response, with zero shift first"),
+    "label": Word(LABEL, "Spectrum of the wanted response", transposed=True),
+    "box_filter": Word(BOX_FILTER, "Spectrum of the likelihood's box filter", transposed=True),
+    "target": Word(SHARE, "Each cell's share of the target's histogram"),
+    "surround": Word(SHARE, "Each cell's share of the surround's histogram"),
+    "flow_weight_x": Word(MOMENT_WEIGHT, "Weights of the flow along rows"),
+    "flow_weight_y": Word(MOMENT_WEIGHT, "Weights of the flow along columns"),
+    "inertia_x": Word(MOMENT_WEIGHT, "Weights of the gradient energy along rows"),
+    "inertia_y": Word(MOMENT_WEIGHT, "Weights of the gradient energy along columns"),
 }
+MAPS = {name: word.form for name, word in MAP_WORDS.items()}
 
 
 @dataclass(frozen=True)
 class Coefficients:
-    """What the host loads when a track starts."""
+    """What the host loads when a track starts: a `Setup`, as words."""
 
     picks: tuple[int, int]  # the bands of planes 0 and 1
     mix: Ints  # MIX, one for each sample of a tile: plane 2
     biases: tuple[int, ...]  # BIAS, one for each plane
-    floor: int  # FLOOR: gradients well under this count for little
-    clip: int  # CUE: the most that a gradient bin may be
-    pseudocount: int  # COUNT, at least 1: colours rarer than this have a likelihood near a half
+    floor: Annotated[int, Word(FLOOR, "Added to the gradient energy", scale=FLOOR_SCALE, least=1)]
+    clip: Annotated[int, Word(CUE, "The most that a gradient bin may be")]
+    pseudocount: Annotated[int, Word(COUNT, "Added to both colour counts", least=1)]
     projection: Ints  # PROJECTION, channels x CUES
-    anchor: int  # TAPER: the first frame's share of the model
+    anchor: Annotated[int, Word(TAPER, "The first frame's share of the model")]
     emphasis: Ints  # EMPHASIS, one for each pair of channels: its weight in the change of size
-    maps: Mapping[str, Ints]  # MAPS
+    maps: Mapping[str, Ints]  # MAP_WORDS
 
 
 class Gain(NamedTuple):
@@ -88,26 +105,43 @@ class Gain(NamedTuple):
 
 @dataclass(frozen=True)
 class Control:
-    """What the host sets for each step."""
+    """What the host sets for each step: a `Command`, as words."""
 
     rows: Sampling
     columns: Sampling
     gains: tuple[Gain, ...]  # one for each plane
     ceiling: int  # SAMPLE: the most that one pixel adds to the light
-    rate: int  # TAPER: at which the model learns the previous step's sample
-    colour_rate: int  # TAPER: at which the histograms learn this step's colours
-    box_weight: int  # BOX_WEIGHT: weight of the box-filtered likelihood in the response
-    restart: bool  # the previous sample becomes the anchor, and this step's shift is zero
+    rate: Annotated[int, Word(TAPER, "Rate at which the model learns", register="rates.model")]
+    colour_rate: Annotated[
+        int, Word(TAPER, "The same for the histograms", register="rates.colours")
+    ]
+    box_weight: Annotated[int, Word(BOX_WEIGHT, "Weight of the likelihood in the response")]
+    restart: Annotated[
+        int,
+        Word(FLAG, "The last sample becomes the anchor; the shift is 0", register="rates.restart"),
+    ]
 
 
 class Readings(NamedTuple):
-    """What a step measures."""
+    """What a step measures: a `Measurement`, as words."""
 
-    shift_x: int  # SHIFT
-    shift_y: int
-    peak: int  # in the response's format
-    stretch_x: int  # MOMENT; over the inertia, the target's growth along x
-    stretch_y: int
-    inertia: int
-    light: int  # LIGHT: plane 1's samples, summed over the crop
+    shift_x: Annotated[int, Word(SHIFT, "The peak's x, in cells", register="shift.x")]
+    shift_y: Annotated[int, Word(SHIFT, "The peak's y, in cells", register="shift.y")]
+    peak: Annotated[int, Word(RESPONSE, "The response there")]
+    stretch_x: Annotated[int, Word(MOMENT, "Over `inertia`, the growth along x")]
+    stretch_y: Annotated[int, Word(MOMENT, "The same along y")]
+    inertia: Annotated[int, Word(MOMENT, "Weighted gradient energy")]
+    light: Annotated[int, Word(LIGHT, "Plane 1's samples, summed over the crop")]
     saturated: bool  # a word of this step's FFTs or arithmetic was clamped
+
+
+def _declared(record: type) -> dict[str, Word]:
+    hints = get_type_hints(record, include_extras=True)
+    return {
+        name: word for name, hint in hints.items() for word in getattr(hint, "__metadata__", ())
+    }
+
+
+COEFFICIENT_WORDS = _declared(Coefficients)
+CONTROL_WORDS = _declared(Control)
+READING_WORDS = _declared(Readings)

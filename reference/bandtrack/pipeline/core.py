@@ -11,7 +11,15 @@ from bandtrack.pipeline.features import likelihood
 from bandtrack.pipeline.features.normalise import normalise
 from bandtrack.pipeline.features.orientation import orientation, plane_means
 from bandtrack.pipeline.features.projection import project
-from bandtrack.pipeline.layout import CUES, GRADIENT_CUES, PLANES, patch_side
+from bandtrack.pipeline.layout import (
+    CUES,
+    GRADIENT_CUES,
+    LIKELIHOOD_CUE,
+    MEAN_CUES,
+    PLANES,
+    ChannelRoles,
+    patch_side,
+)
 from bandtrack.pipeline.peak import peak
 from bandtrack.pipeline.planes import light, planes
 from bandtrack.pipeline.resample import resample
@@ -24,6 +32,7 @@ class FloatEngine:
 
     def __init__(self, grid: int, channels: int) -> None:
         self.grid, self.channels = grid, channels
+        self._roles = ChannelRoles.of(channels)
         self.stages: dict[str, Array] = {}
 
     @property
@@ -59,12 +68,21 @@ class FloatEngine:
         )
         self._sample = recentre(spectra, (y, x))
         centred = fft.inverse(self._sample, shape)
-        stretch = moments(centred, template, self._flow_weights, self._inertias, setup.emphasis)
+        stretch_x, stretch_y, inertia = moments(
+            centred, template, self._flow_weights, self._inertias, setup.emphasis
+        )
         likelihood.learn(self._histograms, bins, self._shares, (y, x), command.colour_rate)
 
         self.stages.update(spectra=spectra, response=response, centred=centred)
-        brightness = light(crop.band(setup.picks[1]), command.ceiling)
-        self._found = Measurement(x, y, height, *stretch, brightness)
+        self._found = Measurement(
+            shift_x=x,
+            shift_y=y,
+            peak=height,
+            stretch_x=stretch_x,
+            stretch_y=stretch_y,
+            inertia=inertia,
+            light=light(crop.band(setup.picks[1]), command.ceiling),
+        )
 
     def finish(self) -> Measurement:
         return self._found
@@ -77,7 +95,7 @@ class FloatEngine:
         admm.blend(self._model, goal, command.rate)
         template = fft.inverse(self._model, self._window.shape)
         filters = admm.train(self._model, self._label, self._mask)
-        filters[-1] += np.float32(command.box_weight) * self._box_filter
+        filters[self._roles.likelihood] += np.float32(command.box_weight) * self._box_filter
         self.stages.update(model=self._model, template=template, filter=filters)
         return template, filters
 
@@ -89,8 +107,8 @@ class FloatEngine:
         bins = likelihood.colours(patch)
         cues = np.empty((CUES, self.grid, self.grid), np.float32)
         normalise(orientation(patch), setup.floor, setup.clip, cues[:GRADIENT_CUES])
-        plane_means(patch, cues[GRADIENT_CUES:-1])
-        likelihood.likelihood(bins, self._histograms, setup.pseudocount, cues[-1])
+        plane_means(patch, cues[MEAN_CUES])
+        likelihood.likelihood(bins, self._histograms, setup.pseudocount, cues[LIKELIHOOD_CUE])
         features = project(cues, self._projection, self._window)
         self.stages.update(planes=levels, patch=patch, cues=cues, features=features)
         return bins, features

@@ -1,6 +1,6 @@
 """What the `fast` tracker asks of its float, fixed and fabric engines, in real numbers.
 
-`bandtrack.fixed.program` has the same things as the core's words.
+`bandtrack.fixed.program` declares the core's word for each, under the same name.
 """
 
 from collections.abc import Mapping
@@ -12,7 +12,7 @@ from bandtrack.frame import Frame
 from bandtrack.pipeline.geometry import Sampling
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Setup:
     """What stays the same through a track."""
 
@@ -47,9 +47,7 @@ class Measurement(NamedTuple):
     shift_x: float  # in cells
     shift_y: float
     peak: float
-    stretch_x: (
-        float  # see `bandtrack.pipeline.size`; only their ratios to the inertia have a meaning
-    )
+    stretch_x: float  # only its ratio to the inertia has a meaning: see `pipeline.size`
     stretch_y: float
     inertia: float
     light: float  # the mean of plane 1's band over the crop

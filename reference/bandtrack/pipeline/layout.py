@@ -1,5 +1,7 @@
 """Sizes and orders of the `fast` pipeline, which its float, fixed and HDL forms all share."""
 
+from typing import NamedTuple
+
 PLANES = 3
 LEVELS = 256  # a plane's values run from 0 to LEVELS - 1
 CELL = 4  # patch pixels along a cell's side
@@ -11,7 +13,10 @@ FIELDS = PLANES + 1
 BINS = 4  # along the first axis, diagonal, along the second axis, anti-diagonal
 GRADIENT_CUES = FIELDS * BINS
 # A cell's cues: the gradient bins, each plane's mean, and last the mean target likelihood.
-CUES = GRADIENT_CUES + PLANES + 1
+MEAN_CUES = slice(GRADIENT_CUES, GRADIENT_CUES + PLANES)
+LIKELIHOOD_CUE = GRADIENT_CUES + PLANES
+CUES = LIKELIHOOD_CUE + 1
+BLUR_BITS = 4  # the blur of the gradients' energy has a gain of 16
 
 # Likelihoods are taken at every second row and column of the patch.
 COLOUR_STRIDE = 2
@@ -23,6 +28,38 @@ CHROMA_OFFSET = 68
 
 POSITION_FRACTION = 14  # bits after the point in a sample's position on the crop
 PENALTY_GROWTH = 10  # the ADMM penalty is 1 in the first iteration, and this in the second
+
+
+class ChannelRoles(NamedTuple):
+    """What each of the filter's channels holds."""
+
+    gradients: slice  # their principal components
+    chroma: slice  # two opponent colours
+    material: int  # in place of the second colour, if the target has one
+    brightness: int
+    likelihood: int
+
+    @classmethod
+    def of(cls, channels: int) -> "ChannelRoles":
+        colour, second_colour, brightness, likelihood = range(channels - 4, channels)
+        return cls(
+            gradients=slice(0, colour),
+            chroma=slice(colour, second_colour + 1),
+            material=second_colour,
+            brightness=brightness,
+            likelihood=likelihood,
+        )
+
+
+class Slot(NamedTuple):
+    """Where a channel lies, when two share a complex word."""
+
+    pair: int
+    part: int  # 0 is the real part, and 1 the imaginary
+
+    @classmethod
+    def of(cls, channel: int) -> "Slot":
+        return cls(*divmod(channel, 2))
 
 
 def patch_side(grid: int) -> int:

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from bandtrack.arrays import Floats
+from bandtrack.bands.selecting import SelectingTracker
 from bandtrack.bands.selection import Bands, BandSelector
 from bandtrack.box import Box
 from bandtrack.catalogue import check_options
@@ -34,29 +35,22 @@ def three_planes(planes: Floats) -> Floats:
     return np.tensordot(thirds.reshape(3, len(planes), -1).mean(axis=1), planes, axes=1)
 
 
-class Companion(Tracker):
+class Companion(SelectingTracker):
     """Selects bands, and starts the model again at the present box if the choice changes.
 
     Subclasses read `_planes`: the chosen bands, or just one if they are copies of a grey image.
     """
 
     def __init__(self, sensor: Sensor | str | None, bands: Bands, select_frames: int) -> None:
-        super().__init__(sensor)
-        self._selector = BandSelector(bands, frames=select_frames)
+        super().__init__(sensor, BandSelector(bands, frames=select_frames))
         self._response: Response | None = None
-
-    @property
-    def bands(self) -> tuple[int, ...]:
-        return self._selector.bands
 
     @property
     def response(self) -> Response | None:
         return self._response
 
-    def _start(self, frame: Frame, box: Box) -> None:
-        self._selector.reset()
-        self._selector.observe(frame, box)
-        self._restart(frame, box)
+    def _place(self, frame: Frame, box: Box) -> None:
+        self._box = box
 
     def _track(self, frame: Frame) -> Result:
         self._response = None
@@ -64,16 +58,16 @@ class Companion(Tracker):
             return Result(self._box, 0.0)
         result = self._follow(frame)
         # A frame without the target says nothing about which bands show it.
-        if result.confidence > 0 and self._selector.observe(frame, result.box):
-            self._restart(frame, result.box)
+        if result.confidence > 0:
+            self._reselect(frame, result.box)
         return result
 
-    def _restart(self, frame: Frame, box: Box) -> None:
+    def _learn_afresh(self, frame: Frame) -> None:
         first, *others = (frame.band(band) for band in self.bands)
         grey = all(np.array_equal(first, other) for other in others)
         self._planes = self.bands[:1] if grey else self.bands
         self._frame_size = frame.shape[1], frame.shape[0]
-        self._box = self._first = box
+        self._first = self._box
         self._blackout = Blackout(frame, self._planes)
         self._response = None
         self._begin(frame)

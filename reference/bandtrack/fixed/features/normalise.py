@@ -4,9 +4,7 @@ import numpy as np
 
 from bandtrack.arrays import Ints
 from bandtrack.fixed.program import CUE
-from bandtrack.pipeline.layout import GRADIENT_CUES
-
-BLUR_BITS = 4  # (1 2 1) along both axes has a gain of 16
+from bandtrack.pipeline.layout import BLUR_BITS, GRADIENT_CUES
 
 
 def normalise(histograms: Ints, floor: int, clip: int) -> Ints:

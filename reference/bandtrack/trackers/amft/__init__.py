@@ -24,7 +24,7 @@ def create(name: str, backend: str, **options: Any) -> Tracker:
 def _hand_crafted(
     sensor: Sensor | str | None = None, bands: Bands = "paper", select_frames: int = SELECT_FRAMES
 ) -> Tracker:
-    return AmftTracker(lambda: HAND_CRAFTED, sensor, bands, select_frames)
+    return AmftTracker(partial(tuple, HAND_CRAFTED), sensor, bands, select_frames)
 
 
 def _deep(
@@ -35,7 +35,13 @@ def _deep(
     weights: str | Path = WEIGHTS,
 ) -> Tracker:
     # Imported late, because PyTorch is an extra.
-    from bandtrack.trackers.amft.resnet import ResNetFeatures, load
+    from bandtrack.trackers.amft.resnet import load
 
     network = load(str(Path(weights).expanduser()))
-    return AmftTracker(lambda: (*others, ResNetFeatures(network)), sensor, bands, select_frames)
+    return AmftTracker(partial(_with_network, others, network), sensor, bands, select_frames)
+
+
+def _with_network(others: tuple[Feature, ...], network: Any) -> tuple[Feature, ...]:
+    from bandtrack.trackers.amft.resnet import ResNetFeatures
+
+    return (*others, ResNetFeatures(network))

@@ -6,6 +6,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from bandtrack.arrays import Floats
+from bandtrack.bands.selecting import SelectingTracker
 from bandtrack.bands.selection import BandSelector
 from bandtrack.bands.sums import Measure
 from bandtrack.box import Box
@@ -61,7 +62,7 @@ class _Match:
     peak: Peak
 
 
-class BacfTracker(Tracker):
+class BacfTracker(SelectingTracker):
     """Searches five scales around the last position, then learns from the new one."""
 
     def __init__(
@@ -72,15 +73,12 @@ class BacfTracker(Tracker):
         cells: int | None = None,
         measure: Measure | None = None,
     ) -> None:
-        super().__init__(sensor)
+        super().__init__(
+            sensor, BandSelector(preset.bands, frames=preset.select_frames, measure=measure)
+        )
         self._filter, self._preset, self._cells = arithmetic, preset, cells
-        self._selector = BandSelector(preset.bands, frames=preset.select_frames, measure=measure)
         self._searched: tuple[Floats, Box] | None = None
         self._clearest = 0.0  # the highest peak so far, which confidence is measured against
-
-    @property
-    def bands(self) -> tuple[int, ...]:
-        return self._selector.bands
 
     @property
     def response(self) -> Response | None:
@@ -89,15 +87,12 @@ class BacfTracker(Tracker):
         scores, region = self._searched
         return Response(np.fft.fftshift(scores), region)
 
-    def _start(self, frame: Frame, box: Box) -> None:
-        self._selector.reset()
-        self._selector.observe(frame, box)
+    def _place(self, frame: Frame, box: Box) -> None:
         grid = Geometry.of(box, frame.shape[:2], self._preset.shrink_cells, self._cells)
         self._grid = grid
         self._filter.load(grid)
         self._centre, self._scale = grid.first_centre, grid.first_scale
         self._searched = None
-        self._learn_afresh(frame)
 
     def _track(self, frame: Frame) -> Result:
         around = self._surroundings(frame, self._scale * max(SCALES))
@@ -110,9 +105,7 @@ class BacfTracker(Tracker):
         box = self._grid.box(self._centre, self._scale)
         self._clearest = max(self._clearest, best.peak.value)
         confidence = best.peak.value / self._clearest if best.peak.value > 0 else 0.0
-        if self._selector.observe(frame, box):
-            self._learn_afresh(frame)
-        else:
+        if not self._reselect(frame, box):
             self._filter.learn(self._sample_here(frame) if moved else best.sample, afresh=False)
         return Result(box, confidence)
 

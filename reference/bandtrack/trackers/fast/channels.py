@@ -8,19 +8,24 @@ from collections.abc import Mapping
 import numpy as np
 
 from bandtrack.arrays import Floats
-from bandtrack.pipeline.layout import BINS, CUES, GRADIENT_CUES, PLANES
+from bandtrack.pipeline.layout import (
+    BINS,
+    CUES,
+    GRADIENT_CUES,
+    LIKELIHOOD_CUE,
+    MEAN_CUES,
+    ChannelRoles,
+    Slot,
+)
 from bandtrack.trackers.fast.plane_mapping import PlaneMapping
 from bandtrack.trackers.fast.settings import Settings
 
-_GRADIENTS, _CHROMA, _BRIGHTNESS = slice(-4), slice(-4, -2), slice(-2, -1)
-_MATERIAL, _LIKELIHOOD = -3, -1
-_MEANS = slice(GRADIENT_CUES, GRADIENT_CUES + PLANES)
 # Two opponent colours and brightness, as unit vectors over the planes.
 _OF_THREE_BANDS = np.array([[1, 0, -1], [-1, 2, -1], [1, 1, 1]]) / np.sqrt([[2], [6], [3]])
 # With a material there is one opponent colour, and the material takes the other's channel.
 _OF_TWO_BANDS = np.array([[1, -1, 0], [0, 0, 0], [1, 1, 0]]) / np.sqrt([[2.0], [1.0], [4 / 3]])
 # The mean square of each group of channels on a typical target.
-_TYPICAL = ((_GRADIENTS, 0.34), (_CHROMA, 0.14), (_BRIGHTNESS, 0.14))
+_TYPICAL_GRADIENTS, _TYPICAL_CHROMA, _TYPICAL_BRIGHTNESS = 0.34, 0.14, 0.14
 _FAINT = 0.03  # of that: a cue that is absent is not raised without bound
 
 
@@ -37,30 +42,37 @@ def fit_projection(
     gradients = centred[:GRADIENT_CUES] * fields[:, None] * maps["window"].ravel()
     colours = _OF_TWO_BANDS if mapping.has_material else _OF_THREE_BANDS
 
+    roles = ChannelRoles.of(channels)
     projection = np.zeros((channels, CUES))
-    components = _principal_components(gradients)[: len(projection[_GRADIENTS])]
-    projection[_GRADIENTS, :GRADIENT_CUES] = settings.gradient_weight * components * fields
-    projection[_CHROMA, _MEANS] = settings.chroma_weight * colours[:2]
-    projection[_BRIGHTNESS, _MEANS] = settings.brightness_weight * colours[2]
+    components = _principal_components(gradients)[: roles.gradients.stop]
+    projection[roles.gradients, :GRADIENT_CUES] = settings.gradient_weight * components * fields
+    projection[roles.chroma, MEAN_CUES] = settings.chroma_weight * colours[:2]
+    projection[roles.brightness, MEAN_CUES] = settings.brightness_weight * colours[2]
 
     # Evening out must not undo the weight that the plain bands have lost to the material.
     on_target = maps["mask"].ravel() / maps["mask"].sum()
-    strength = (projection[:, :-1] @ centred) ** 2 @ on_target / mapping.plain**2
-    strength[_GRADIENTS] *= mapping.plain
-    for group, typical in _TYPICAL:
+    strength = (projection[:, :LIKELIHOOD_CUE] @ centred) ** 2 @ on_target / mapping.plain**2
+    strength[roles.gradients] *= mapping.plain
+    for group, typical in (
+        (roles.gradients, _TYPICAL_GRADIENTS),
+        (roles.chroma, _TYPICAL_CHROMA),
+        (roles.brightness, _TYPICAL_BRIGHTNESS),
+    ):
         projection[group] *= (strength[group].sum() / typical + _FAINT) ** (-settings.evenness / 2)
 
     if mapping.has_material:
-        projection[_MATERIAL, _MEANS] = settings.material_weight * np.array([0, -1, 1])
-    projection[_LIKELIHOOD, -1] = settings.likelihood_weight
+        projection[roles.material, MEAN_CUES] = settings.material_weight * np.array([0, -1, 1])
+    projection[roles.likelihood, LIKELIHOOD_CUE] = settings.likelihood_weight
     return projection
 
 
 def emphasis(channels: int, mapping: PlaneMapping, settings: Settings) -> Floats:
     """Each pair of channels' weight in the change of size."""
-    pairs = np.ones(channels // 2)
-    pairs[-2] = settings.material_emphasis if mapping.has_material else settings.chroma_emphasis
-    pairs[-1] = settings.likelihood_emphasis
+    roles, pairs = ChannelRoles.of(channels), np.ones(channels // 2)
+    pairs[Slot.of(roles.material).pair] = (
+        settings.material_emphasis if mapping.has_material else settings.chroma_emphasis
+    )
+    pairs[Slot.of(roles.likelihood).pair] = settings.likelihood_emphasis
     return pairs
 
 

@@ -1,9 +1,9 @@
 """Follows the light, so that the planes keep the levels that they had in the first frame."""
 
 import math
+from typing import NamedTuple
 
 from bandtrack.fixed.program import SAMPLE
-from bandtrack.trackers.fast.plane_mapping import PlaneMapping
 from bandtrack.trackers.fast.settings import Settings
 
 MAX_CHANGE = 32.0  # since the first frame, either way
@@ -11,36 +11,31 @@ COVERED = 12.0  # a window this many times darker than the planes expect is a co
 HEADROOM = 4.0  # over the bright end of the window, beyond which a pixel is taken to be hot
 
 
-class Exposure:
-    """`factor` is the light now over the light at first."""
-
-    def __init__(self, mapping: PlaneMapping, settings: Settings) -> None:
-        self.factor = 1.0
-        self._mapping, self._settings = mapping, settings
-        self._first = self._last = 0.0
+class Exposure(NamedTuple):
+    first_gains: tuple[float, ...]  # of the planes
+    first_bright: float  # the bright end of the first window
+    first_light: float = 1.0  # its mean
+    last: float = 1.0  # the latest window's mean, over that
+    factor: float = 1.0  # the change of light that the gains make up for
 
     @property
     def gains(self) -> tuple[float, ...]:
-        return tuple(gain / self.factor for gain in self._mapping.gains)
+        return tuple([gain / self.factor for gain in self.first_gains])
 
     @property
     def ceiling(self) -> int:
-        return min(math.ceil(HEADROOM * self._mapping.bright * self.factor), SAMPLE.limits[1])
+        return min(math.ceil(HEADROOM * self.first_bright * self.factor), SAMPLE.limits[1])
 
-    def begin(self, light: float) -> None:
-        self._first, self._last = light or 1.0, 1.0
-
-    def observe(self, light: float) -> bool:
+    def after(self, light: float, settings: Settings) -> tuple["Exposure", bool]:
         """Take a window's mean. True if the light jumped, so that the window is worth redoing."""
-        if light * COVERED < self._first * self.factor:
-            return False  # more gain would only turn its noise into features
-        now = _limit(light / self._first)
-        step, self._last = now / self._last, now
-        if max(step, 1 / step) > self._settings.light_step:
-            self.factor = _limit(self.factor * step)
-            return True
-        self.factor += self._settings.light_rate * (now - self.factor)
-        return False
+        if light * COVERED < self.first_light * self.factor:
+            return self, False  # more gain would only turn its noise into features
+        now = _limit(light / self.first_light)
+        step = now / self.last
+        if max(step, 1 / step) > settings.light_step:
+            return self._replace(last=now, factor=_limit(self.factor * step)), True
+        factor = self.factor + settings.light_rate * (now - self.factor)
+        return self._replace(last=now, factor=factor), False
 
 
 def _limit(change: float) -> float:

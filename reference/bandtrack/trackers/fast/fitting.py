@@ -32,16 +32,16 @@ def fit_setup(
 ) -> Setup:
     """The engine's coefficients, given the first window and the command that will read it."""
     setup = Setup(
-        mapping.picks,
-        mapping.mix,
-        mapping.biases,
-        settings.floor,
-        settings.clip,
-        settings.pseudocount,
-        np.zeros((engine.channels, CUES)),
-        settings.anchor,
-        emphasis(engine.channels, mapping, settings),
-        weight_maps(target, engine.grid, settings),
+        picks=mapping.picks,
+        mix=mapping.mix,
+        biases=mapping.biases,
+        floor=settings.floor,
+        clip=settings.clip,
+        pseudocount=settings.pseudocount,
+        projection=np.zeros((engine.channels, CUES)),
+        anchor=settings.anchor,
+        emphasis=emphasis(engine.channels, mapping, settings),
+        maps=weight_maps(target, engine.grid, settings),
     )
     cues = _first_cues(crop, command, setup, engine.grid)
     return replace(

@@ -28,70 +28,101 @@ class Window(NamedTuple):
         x, y = self.x + found.shift_x * self.cell_w, self.y + found.shift_y * self.cell_h
         return Window(x, y, self.cell_w, self.cell_h)
 
-    def axes(self, frame: Frame, grid: int) -> tuple[tuple[slice, Sampling], ...]:
-        """The crop and sampling of the rows, and of the columns."""
-        rows, columns, _ = frame.shape
-        return (
-            window_axis(self.y, self.cell_h, rows, grid),
-            window_axis(self.x, self.cell_w, columns, grid),
-        )
-
     def region(self, grid: int) -> Box:
         """The positions that the response covers, once its zero shift is moved to the middle."""
         x, y = self.x - self.cell_w / 2, self.y - self.cell_h / 2
         return Box.around(x, y, grid * self.cell_w, grid * self.cell_h)
 
 
-class Motion:
+class Bounds(NamedTuple):
+    """What a track's first box and frame settle for good."""
+
+    grid: int
+    rows: int  # of the frame
+    columns: int
+    footprint: Footprint
+    share: tuple[float, float]  # the box's width and height, over those that are followed
+    first_shape: float  # width over height
+    x_range: tuple[float, float]  # the centre may stay as far outside the frame as it began
+    y_range: tuple[float, float]
+    largest: tuple[float, float]
+
+    def axes(self, window: Window) -> tuple[tuple[slice, Sampling], ...]:
+        """The crop and sampling of a window's rows, and of its columns."""
+        return (
+            window_axis(window.y, window.cell_h, self.rows, self.grid),
+            window_axis(window.x, window.cell_w, self.columns, self.grid),
+        )
+
+
+class Motion(NamedTuple):
     """Centre, size and velocity, in pixels."""
 
-    def __init__(self, box: Box, frame: Frame, grid: int, settings: Settings) -> None:
+    bounds: Bounds
+    x: float
+    y: float
+    w: float
+    h: float
+    vx: float = 0.0
+    vy: float = 0.0
+
+    @classmethod
+    def first(cls, box: Box, frame: Frame, grid: int, settings: Settings) -> "Motion":
         rows, columns, _ = frame.shape
-        self._settings = settings
-        self._x, self._y = box.centre
-        self._w, self._h = max(box.w, MIN_FIRST_SIDE), max(box.h, MIN_FIRST_SIDE)
-        self._vx = self._vy = 0.0
-        self._share = box.w / self._w, box.h / self._h
-        self._first_shape = self._w / self._h
-        # The centre may stay as far outside the frame as it began.
-        self._x_range = min(self._x, 0), max(self._x, columns)
-        self._y_range = min(self._y, 0), max(self._y, rows)
-        self._largest = max(self._w, MAX_SIDE * columns), max(self._h, MAX_SIDE * rows)
-        self.footprint = Footprint.of(self._w, self._h, grid, settings)
+        x, y = box.centre
+        w, h = max(box.w, MIN_FIRST_SIDE), max(box.h, MIN_FIRST_SIDE)
+        bounds = Bounds(
+            grid=grid,
+            rows=rows,
+            columns=columns,
+            footprint=Footprint.of(w, h, grid, settings),
+            share=(box.w / w, box.h / h),
+            first_shape=w / h,
+            x_range=(min(x, 0), max(x, columns)),
+            y_range=(min(y, 0), max(y, rows)),
+            largest=(max(w, MAX_SIDE * columns), max(h, MAX_SIDE * rows)),
+        )
+        return cls(bounds=bounds, x=x, y=y, w=w, h=h)
 
     @property
     def box(self) -> Box:
-        return Box.around(self._x, self._y, self._w * self._share[0], self._h * self._share[1])
+        share_w, share_h = self.bounds.share
+        return Box.around(self.x, self.y, self.w * share_w, self.h * share_h)
 
     def window(self, ahead: float) -> Window:
         """The window about where the target will be in `ahead` frames."""
-        x, y = self._x + ahead * self._vx, self._y + ahead * self._vy
-        return Window(x, y, self._w / self.footprint.width, self._h / self.footprint.height)
+        cells = self.bounds.footprint
+        x, y = self.x + ahead * self.vx, self.y + ahead * self.vy
+        return Window(x, y, self.w / cells.width, self.h / cells.height)
 
-    def is_leap(self, found: Measurement) -> bool:
+    def is_leap(self, found: Measurement, settings: Settings) -> bool:
         """Whether the target lies so far out that the taper has dimmed it, and skewed its size."""
-        return math.hypot(found.shift_x, found.shift_y) >= self._settings.leap * self.footprint.side
+        return (
+            math.hypot(found.shift_x, found.shift_y) >= settings.leap * self.bounds.footprint.side
+        )
 
-    def move(self, to: Window) -> None:
-        x, y = _clamp(to.x, *self._x_range), _clamp(to.y, *self._y_range)
-        self._vx += VELOCITY_RATE * (x - self._x - self._vx)
-        self._vy += VELOCITY_RATE * (y - self._y - self._vy)
-        self._x, self._y = x, y
+    def moved(self, to: Window) -> "Motion":
+        x, y = _clamp(to.x, *self.bounds.x_range), _clamp(to.y, *self.bounds.y_range)
+        vx = self.vx + VELOCITY_RATE * (x - self.x - self.vx)
+        vy = self.vy + VELOCITY_RATE * (y - self.y - self.vy)
+        return self._replace(x=x, y=y, vx=vx, vy=vy)
 
-    def resize(self, found: Measurement, trust: float) -> None:
+    def resized(self, found: Measurement, trust: float, settings: Settings) -> "Motion":
         """Follow the measured stretch; `trust` runs from 0 to 1."""
         if found.inertia <= 0:
-            return
-        settings = self._settings
-        inertia = 2 * found.inertia * moment_unit(self.footprint, settings)
+            return self
+        bounds = self.bounds
+        inertia = 2 * found.inertia * moment_unit(bounds.footprint, settings)
         growth = settings.growth * (found.stretch_x + found.stretch_y) / inertia
         widening = settings.reshaping * (found.stretch_x - found.stretch_y) / inertia
-        excess = settings.shape_memory * math.log(self._w / self._h / self._first_shape) / 2
+        excess = settings.shape_memory * math.log(self.w / self.h / bounds.first_shape) / 2
         limit = settings.max_growth
         wider = _clamp(growth + widening, -limit, limit) - excess
         taller = _clamp(growth - widening, -limit, limit) + excess
-        self._w = _clamp(self._w * math.exp(trust * wider), MIN_SIDE, self._largest[0])
-        self._h = _clamp(self._h * math.exp(trust * taller), MIN_SIDE, self._largest[1])
+        return self._replace(
+            w=_clamp(self.w * math.exp(trust * wider), MIN_SIDE, bounds.largest[0]),
+            h=_clamp(self.h * math.exp(trust * taller), MIN_SIDE, bounds.largest[1]),
+        )
 
 
 def _clamp(value: float, low: float, high: float) -> float:

@@ -1,6 +1,7 @@
 """BACF's arithmetic in integers, with the core's word lengths, FFT, correlation and ADMM."""
 
 from collections import defaultdict
+from functools import partial
 
 import numpy as np
 
@@ -46,7 +47,7 @@ class FixedFilter:
         # Orthonormal transforms leave the response `grid` times the float one.
         self._response_unit = 0.5**config.response_fraction / config.grid
         self.stages: dict[str, Ints] = {}
-        self.clamps: dict[str, Clamp] = defaultdict(lambda: Clamp(config.word_bits))
+        self.clamps: dict[str, Clamp] = defaultdict(partial(Clamp, config.word_bits))
 
     def load(self, grid: Geometry) -> None:
         half = grid.label()
