@@ -15,6 +15,7 @@ from benchmarks.passes import Setup
 FRAMES = 12
 SIZE = (512, 256)
 TARGET = (32, 32)
+LARGE = 88  # close to the dearest target: its crop is nearly the largest, and skips columns
 
 
 class Counts(NamedTuple):
@@ -29,7 +30,7 @@ def cycles(setup: Setup) -> str:
     for name in one_board_per_core():
         hertz = load_board(name).clock_mhz * 1e6
         usual = _count(name, clip, Box(*clip.truth[0]))
-        filling = _count(name, clip, Box(0, 0, *SIZE))
+        large = _count(name, clip, Box.around(SIZE[0] / 2, SIZE[1] / 2, LARGE, LARGE))
         # One frame of selection, against none, leaves the statistics' own cycles.
         statistics = _startup(name, clip, bands="paper") - _startup(name, clip, bands=[0, 1, 2])
         host = host_cost(name, clip)
@@ -38,7 +39,7 @@ def cycles(setup: Setup) -> str:
             {
                 "Target clock": f"{hertz / 1e6:g} MHz",
                 "Cycles a frame, 32x32 target (simulated)": f"{usual.per_frame:,.0f}",
-                "Cycles a frame, frame-filling target (simulated)": f"{filling.per_frame:,.0f}",
+                f"Cycles a frame, {LARGE}x{LARGE} target (simulated)": f"{large.per_frame:,.0f}",
                 "Start-up cycles (simulated)": f"{usual.startup:,}",
                 "Cycles for the paper's band statistics of a frame (simulated)": f"{statistics:,}",
                 "Frames/s of the core alone (estimated)": f"{hertz / usual.per_frame:,.0f}",

@@ -106,8 +106,8 @@ class SelectedBands(SelectingTracker):
     def _track(self, frame: Frame) -> Result:
         answer = self._tracker.update(self._picture(frame))
         if not isinstance(answer, Result):
-            found, box = answer if len(answer) == 2 else (True, answer)
-            answer = Result(Box(*map(float, box)) if found else self._box, float(found))
+            box = answered_box(answer)
+            answer = Result(self._box, 0.0) if box is None else Result(box, 1.0)
         self._box = answer.box
         self._reselect(frame, self._box)
         return answer
@@ -130,6 +130,20 @@ class SelectedBands(SelectingTracker):
         levels = np.clip(np.nan_to_num(planes * (WHITE / whites)), 0, WHITE)
         picture: Array = np.rint(levels).astype(np.uint8)
         return picture
+
+
+def answered_box(answer: Any) -> Box | None:
+    """The box in what another library's `update` returned, or None if it found nothing.
+
+    The answer is a box, None, OpenCV's (found, box), or anything that has a `box`.
+    """
+    box = getattr(answer, "box", answer)
+    try:
+        if isinstance(box, tuple | list) and len(box) == 2 and not np.isscalar(box[1]):
+            box = box[1] if box[0] else None
+        return None if box is None else Box(*map(float, box))
+    except (TypeError, ValueError) as error:
+        raise InputError(f"update returned {answer!r:.60}, not x, y, w, h or None") from error
 
 
 def _bgr_to_rgb(image: Array) -> Array:

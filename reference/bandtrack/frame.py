@@ -1,11 +1,11 @@
 """One view of a frame, whether it came as a grey image, a cube or a raw mosaic."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from bandtrack.arrays import Array
+from bandtrack.arrays import Array, Floats
 from bandtrack.errors import InputError
 from bandtrack.sensor import Sensor
 
@@ -59,6 +59,17 @@ class Frame:
     def shape(self) -> tuple[int, int, int]:
         """Height, width and bands of the cube."""
         return self.tiles.shape[0], self.tiles.shape[2], self.bands
+
+    @property
+    def is_digital(self) -> bool:
+        """Whether the samples are uint8 or uint16, which the core reads as they are."""
+        return self.tiles.dtype in (np.uint8, np.uint16)
+
+    def digitised(self, scale: Callable[[Floats], Floats], top: int) -> "Frame":
+        """A uint16 copy: `scale` of the samples, rounded and held from 0 to `top`. NaN is 0."""
+        with np.errstate(over="ignore"):
+            values = scale(self.tiles.astype(np.float64))
+        return Frame(np.rint(np.fmin(np.fmax(values, 0), top)).astype(np.uint16), self.bands)
 
     def band(self, index: int) -> Array:
         """One band as an H x W view."""

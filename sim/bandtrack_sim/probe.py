@@ -9,36 +9,17 @@ from pathlib import Path
 import numpy as np
 
 from bandtrack.arrays import Ints
-from bandtrack.pipeline.layout import CUES, PLANES
 from bandtrack_boards.design import Design
 from bandtrack_sim.library import simulator_library
 from bandtrack_sim.simulator import Memory, SimulatedBus
-
-# What a tap's `index` holds if it has no place's number to give.
-SILENT, IN_ORDER = -1, -2
-_PAIR = ("<i4", (2,))
-_VALUES = {
-    "first": _PAIR,
-    "model": ("<i8", (2,)),
-    "template": _PAIR,
-    "filter": _PAIR,
-    "planes": ("<i2", (PLANES,)),
-    "patch": ("<i2", (PLANES,)),
-    "cues": ("<i2", (CUES,)),
-    "features": _PAIR,
-    "spectra": _PAIR,
-    "response": ("<i4", (1,)),
-    "centred": _PAIR,
-    "histograms": _PAIR,
-}
-# One clock of every tap. It fills whole 32-bit words, as Verilator stores a port.
-RECORD = np.dtype([(name, [("index", "<i4"), ("values", *kind)]) for name, kind in _VALUES.items()])
-TAPS = tuple(_VALUES)
+from bandtrack_sim.tap_record import IN_ORDER, RECORD, SILENT, TAPS
 
 
 def probed(design: Design) -> Design:
     """`design` with the ports that bring out its taps."""
-    sources = (Path(__file__).with_name(name).read_text() for name in ("probe.py", "tapped.py"))
+    sources = (
+        Path(__file__).with_name(name).read_text() for name in ("tap_record.py", "tapped.py")
+    )
     return replace(
         design,
         fingerprint="\n".join([design.fingerprint, *sources]),

@@ -1,4 +1,4 @@
-"""A core whose taps are brought out as ports, in the layout of `probe.RECORD`."""
+"""A core whose taps are brought out as ports, in the layout of `tap_record.RECORD`."""
 
 from typing import Any
 
@@ -7,7 +7,7 @@ from amaranth.lib import wiring
 from amaranth.lib.wiring import Out
 
 from bandtrack_hw.taps import Tapping
-from bandtrack_sim.probe import IN_ORDER, RECORD, SILENT, TAPS
+from bandtrack_sim.tap_record import IN_ORDER, RECORD, SILENT, TAPS
 
 
 class Tapped(wiring.Component):  # type: ignore[misc]

@@ -45,8 +45,9 @@ def test_a_32_pixel_target(tracker, clip):
     assert mean_cycles(tracker, clip, Box(*clip.truth[0])) <= MOST_CYCLES[tracker.board.name]
 
 
-def test_a_frame_filling_target(tracker, clip):
-    assert mean_cycles(tracker, clip, Box(0, 0, *SIZE)) <= 4 * MOST_CYCLES[tracker.board.name]
+@pytest.mark.parametrize("box", [Box(212, 84, 88, 88), Box(0, 0, *SIZE)], ids=["dear", "whole"])
+def test_a_large_target(tracker, clip, box):
+    assert mean_cycles(tracker, clip, box) <= 4 * MOST_CYCLES[tracker.board.name]
 
 
 def test_the_statistics_of_a_whole_frame(tracker, clip):

@@ -67,7 +67,7 @@ FAULTS = [
         "real_over, imaginary_over)\n",
         "real_over, real_over)\n",
     ),
-    Fault("filter", "handshake", "filter.py", "measured & ~self.shift.valid", "measured"),
+    Fault("filter", "handshake", "filter/sequencer.py", " & ~self.offering & ", " & "),
 ]
 
 

@@ -1,9 +1,11 @@
 # amaranth: UnusedElaboratable=no
+import math
+import re
 from dataclasses import asdict, replace
 
 import numpy as np
 import pytest
-from amaranth import Cat, Fragment, Module, signed
+from amaranth import Cat, Fragment, Module, Value, signed
 from amaranth.lib import wiring
 
 import bandtrack
@@ -14,7 +16,7 @@ from bandtrack.frame import Frame
 from bandtrack_hw.catalogue import BLOCKS
 from bandtrack_hw.correlate import Correlate
 from bandtrack_hw.fft import Transform
-from bandtrack_hw.filter import TABLES, Filter
+from bandtrack_hw.filter import Filter
 from bandtrack_hw.lib.datapath import Datapath, Flow, complex_word
 from bandtrack_hw.lib.pipeline import Timed
 from bandtrack_hw.lib.tables import TableSignature, table
@@ -124,7 +126,12 @@ def run_filter(config, features, **options):
         steps.append({"settings": settings, "features": model.features, "readings": readings})
     parameters = {
         "anchor": given.anchor,
-        "tables": {"emphasis": given.emphasis, **{name: given.maps[name] for name in TABLES}},
+        "tables": {
+            "emphasis": given.emphasis,
+            **{
+                name: words for name, words in given.maps.items() if name in block.signature.members
+            },
+        },
         "learning_cycles": block.learning_cycles,
         "latency": block.latency,
         "steps": steps,
@@ -165,3 +172,16 @@ def test_learning_hides_under_the_fetch_and_the_search_is_short():
     Fragment.get(block, platform=None)  # Amaranth warns of a block that is never elaborated
     assert block.learning_cycles < 30_000
     assert block.latency <= 12_800
+
+
+def test_the_filters_docstring_has_every_port_with_its_width():
+    config = CoreConfig()
+    block = Filter(config)
+    Fragment.get(block, platform=None)
+    listed, actual = {}, {}
+    for name, bits in re.findall(r"\| `(\w+)` +\| \w+ +\| ([^|]+)", Filter.__doc__):
+        listed[name] = math.prod(map(int, bits.replace("W", str(config.word_bits)).split("x")))
+    for name in block.signature.members:
+        port = getattr(block, name)
+        actual[name] = len(Value.cast(getattr(port, "payload", getattr(port, "data", port))))
+    assert listed == actual

@@ -4,7 +4,7 @@ import pytest
 from PIL import Image
 
 from bandtrack import Box, InputError, Result, Tracker, create_tracker
-from bandtrack.adapters import Got10kTracker, OpenCvTracker, SelectedBands
+from bandtrack.adapters import Got10kTracker, OpenCvTracker, SelectedBands, answered_box
 from bandtrack.scoring import score
 from bandtrack.synthetic import generate
 
@@ -125,3 +125,24 @@ def test_each_kind_of_answer(answer, result):
 def test_more_than_three_bands_are_refused():
     with pytest.raises(InputError, match="cannot take 16 bands"):
         track(SelectedBands(Still(), "all"), generate(frames=1, **SMALL))
+
+
+BOX = (1, 2, 3, 4)
+
+
+@pytest.mark.parametrize(
+    "answer", [BOX, np.array(BOX), (True, BOX), [1, list(BOX)], Result(Box(*BOX), 0.5)]
+)
+def test_each_usual_answer_gives_its_box(answer):
+    assert answered_box(answer) == BOX
+
+
+@pytest.mark.parametrize("answer", [None, (False, BOX), (np.False_, ()), (False, None)])
+def test_each_usual_answer_of_a_lost_tracker_gives_none(answer):
+    assert answered_box(answer) is None
+
+
+@pytest.mark.parametrize("answer", [(0, 5), (BOX, 0.9), (1, 2, 3), "lost", 7])
+def test_any_other_answer_is_refused(answer):
+    with pytest.raises(InputError, match="not x, y, w, h or None"):
+        answered_box(answer)

@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 
+from bandtrack.adapters import answered_box
 from bandtrack.box import Box
 from bandtrack.errors import InputError
 from bandtrack.frame import Frame
@@ -86,11 +87,5 @@ class _Wrapped(Tracker):
         self._own.init(frame.cube(), box)
 
     def _track(self, frame: Frame) -> Result:
-        answer = self._own.update(frame.cube())
-        box = getattr(answer, "box", answer)
-        if isinstance(box, tuple) and len(box) == 2 and isinstance(box[0], bool | np.bool_):
-            box = box[1] if box[0] else None  # OpenCV's (found, box)
-        try:
-            return Result(Box(*map(float, [np.nan] * 4 if box is None else box)), 1.0)
-        except (TypeError, ValueError) as error:
-            raise InputError(f"update returned {answer!r:.60}, not x, y, w, h or None") from error
+        box = answered_box(self._own.update(frame.cube()))
+        return Result(box or Box(*[np.nan] * 4), 1.0)

@@ -3,7 +3,7 @@
 from typing import Any
 
 from amaranth import Cat, Module, Mux, Signal, Value
-from amaranth.lib import data, stream, wiring
+from amaranth.lib import stream, wiring
 from amaranth.lib.memory import Memory
 from amaranth.lib.wiring import In, Out
 
@@ -14,10 +14,8 @@ from bandtrack_hw.features.cells import PIXEL, raster, store
 from bandtrack_hw.features.histograms import Histograms
 from bandtrack_hw.lib.datapath import Flow, counter
 from bandtrack_hw.lib.pipeline import Pipeline, Timed
-from bandtrack_hw.lib.ports import ports
-from bandtrack_hw.lib.tables import shape, table
-
-MOVE = data.StructLayout({"y": shape(SHIFT), "x": shape(SHIFT)})
+from bandtrack_hw.lib.ports import MOVE, ports
+from bandtrack_hw.lib.tables import table
 
 
 class Likelihood(wiring.Component):

@@ -15,6 +15,7 @@ Complex = Sequence[Timed]
 
 # The most unsigned bits that either input of a DSP slice takes.
 _SPLIT = 17
+MERGE_LATENCY = 1
 
 
 def complex_word(bits: int) -> data.ArrayLayout:
@@ -37,6 +38,8 @@ def parts(word: Value, age: int = 0) -> Complex:
 
 class Datapath(Pipeline):
     """A pipeline for one flow, whose words enter at age 0 on the clocks with `valid` high."""
+
+    clamp_latency = 1
 
     def __init__(self, m: Module, valid: Value) -> None:
         super().__init__(m)

@@ -6,6 +6,8 @@ from typing import NamedTuple
 from amaranth import Cat, Const, Module, Mux, Signal, Value, signed
 from amaranth.lib.memory import Memory
 
+READ_LATENCY = 2  # a memory's own register, and one after it
+
 
 class Timed(NamedTuple):
     """A value `age` clocks after the pipeline's input."""
@@ -109,7 +111,7 @@ class Pipeline:
         """A word of `memory` through a new port and its output register: two clocks."""
         port = memory.read_port()
         self._m.d.comb += port.addr.eq(address.value)
-        return Timed(self._register(Value.cast(port.data), True), address.age + 2)
+        return Timed(self._register(Value.cast(port.data), True), address.age + READ_LATENCY)
 
     def _register(self, value: Value, reset: bool = False) -> Signal:
         register = Signal(value.shape(), name="stage", reset_less=not reset)

@@ -4,14 +4,16 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from amaranth import Module
-from amaranth.lib import wiring
+from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
 from bandtrack.fixed.config import CoreConfig
-from bandtrack.fixed.program import COEFFICIENT_WORDS, CONTROL_WORDS, MAPS, READING_WORDS
+from bandtrack.fixed.program import COEFFICIENT_WORDS, CONTROL_WORDS, MAPS, READING_WORDS, SHIFT
 from bandtrack_hw.lib.tables import TableSignature, shape
 
 SETTINGS = {**COEFFICIENT_WORDS, **CONTROL_WORDS}
+# The target's shift, as the filter hands it to the features.
+MOVE = data.StructLayout({"y": shape(SHIFT), "x": shape(SHIFT)})
 
 
 def ports(config: CoreConfig, *names: str) -> dict[str, wiring.Member]:
@@ -29,11 +31,11 @@ def ports(config: CoreConfig, *names: str) -> dict[str, wiring.Member]:
 
 def host_ports(block: wiring.Component, also: Iterable[str] = ()) -> dict[str, wiring.Member]:
     """The members that the host sets or reads (declared words, and tables), and `also` those."""
-    names = {*SETTINGS, *READING_WORDS, *also}
+    names = {In: {*SETTINGS, *also}, Out: {*READING_WORDS, *also}}
     return {
         name: member
         for name, member in block.signature.members.items()
-        if name in names or _is_table(getattr(block, name))
+        if name in names[member.flow] or _is_table(getattr(block, name))
     }
 
 

@@ -91,7 +91,7 @@ def measure(frame: Frame, box: Box, sums: Summer = band_sums) -> Statistics:
             f"not {width}x{height}: list the bands, or use the separability method"
         )
     white = white_level(frame)
-    if frame.tiles.dtype not in (np.uint8, np.uint16):
+    if not frame.is_digital:
         frame, white = _to_words(frame, white), _CONVERTED_WHITE
     gain = round((WHITE << GAIN_FRACTION) / white)
     region = Region.of(box, frame)
@@ -105,5 +105,4 @@ def fixed_measure(config: CoreConfig) -> Measure:
 
 
 def _to_words(frame: Frame, white: float) -> Frame:
-    share = np.clip(np.nan_to_num(frame.tiles.astype(np.float64)), 0, white) / white
-    return Frame(np.rint(share * _CONVERTED_WHITE).astype(np.uint16), frame.bands)
+    return frame.digitised(lambda values: values / white * _CONVERTED_WHITE, _CONVERTED_WHITE)

@@ -14,20 +14,14 @@ class Digitiser:
     def __init__(self, window: Frame) -> None:
         self._scale: float | None = None
         self._black = 0.0
-        if not _is_native(window):
+        if not window.is_digital:
             finite = window.tiles[np.isfinite(window.tiles)].astype(np.float64)
             dark, bright = np.percentile(finite, (0.1, 99.9)) if finite.size else (0.0, 0.0)
             self._black = min(2 * dark, 0.0)
             self._scale = WHITE / ((bright - self._black) or 1.0)
 
     def __call__(self, frame: Frame) -> Frame:
-        if self._scale is None and _is_native(frame):
+        if self._scale is None and frame.is_digital:
             return frame
-        with np.errstate(over="ignore"):
-            values = (frame.tiles.astype(np.float64) - self._black) * (self._scale or 1.0)
-        samples = np.fmin(np.fmax(values, 0), SAMPLE.limits[1])
-        return Frame(np.rint(samples).astype(np.uint16), frame.bands)
-
-
-def _is_native(frame: Frame) -> bool:
-    return frame.tiles.dtype in (np.uint8, np.uint16)
+        scale = self._scale or 1.0
+        return frame.digitised(lambda values: (values - self._black) * scale, SAMPLE.limits[1])
