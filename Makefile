@@ -11,7 +11,7 @@ PYTEST = $(BIN)/python -m pytest -q
 export OMP_NUM_THREADS = 1
 export OPENBLAS_NUM_THREADS = 1
 
-.PHONY: demo test setup system lint bench wave slow deep soak faults sweep synth release-check
+.PHONY: demo test setup system lint bench wave slow deep soak faults arm sweep synth release-check
 
 demo: setup
 	$(BIN)/bandtrack demo
@@ -67,7 +67,11 @@ soak: setup
 faults: setup
 	$(PYTEST) -n 2 tests/hw/faults.py
 
+arm: setup
+	@.ci/system-packages qemu-arm=qemu-user mmdebstrap=mmdebstrap
+	$(PYTEST) tests/arm/runs.py
+
 synth: setup
 	for board in $(BOARDS); do $(BIN)/bandtrack synth --board $$board --check || exit; done
 
-release-check: lint test slow deep soak faults synth
+release-check: lint test slow deep soak faults arm synth

@@ -17,6 +17,7 @@ from tests.probe import probe_design
 pytestmark = pytest.mark.slow
 
 IMAGES = {
+    "3.0.1": ("3.10", "numpy==1.26.4 scipy==1.11.4 opencv-python-headless==4.5.4.60 pycparser<3"),
     "3.1.2": ("3.10", "numpy==1.21.5 scipy==1.8.0 opencv-python-headless==4.5.4.60 pycparser<3"),
     "4.0.0": ("3.12", "numpy==1.26.4 scipy==1.11.4 opencv-python-headless==4.6.0.66"),
 }
@@ -41,7 +42,8 @@ def wheel(tmp_path_factory):
 
 
 @pytest.mark.parametrize(
-    ("pynq_version", "name"), [("3.1.2", "pynq-z2"), ("3.1.2", "zcu104"), ("4.0.0", "zcu104")]
+    ("pynq_version", "name"),
+    [("3.1.2", "pynq-z2"), ("3.1.2", "zcu104"), ("4.0.0", "zcu104"), ("3.0.1", "kv260")],
 )
 def test_the_board_path(pynq_version, name, wheel, tmp_path):
     python, board = image(pynq_version), load_board(name)

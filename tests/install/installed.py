@@ -18,11 +18,11 @@ class Installed:
     def python(self):
         return self.folder / "bin" / "python"
 
-    def start(self, *arguments):
+    def start(self, *arguments, program=None):
         leaks = ("PYTHONPATH", "NUMBA_CACHE_DIR")
         variables = {name: value for name, value in os.environ.items() if name not in leaks}
         return subprocess.Popen(
-            [self.folder / "bin" / "bandtrack", *map(str, arguments), "--json"],
+            [*(program or [self.folder / "bin" / "bandtrack"]), *map(str, arguments), "--json"],
             cwd=self.folder,
             env={**variables, **self.variables},
             stdout=subprocess.PIPE,

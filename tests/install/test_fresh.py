@@ -1,25 +1,28 @@
 """Installs from the package index into new environments. They share the user's simulator cache."""
 
-import subprocess
+import re
+import shutil
 import sys
-from importlib import metadata
 
 import pytest
-from packaging.requirements import Requirement
 
 from tests.environments import ROOT, find_python, run
 from tests.install.installed import Installed
+from tests.install.manual import install_on_board
 
 pytestmark = pytest.mark.slow
 
 UV = (sys.executable, "-m", "uv", "--quiet")
 NEWEST_PYTHON, OLDEST_PYTHON = "3.12", "3.10"
 LIGHT = ("paper-fpga", "bacf", "amft", "camshift-pf", "wavelet-svm")
-# What each image has, and may not lose: PYNQ's own packages are built against them.
+# Python, kernel and packages of the 64-bit images, or the nearest that have wheels which agree.
+# `make arm` installs on 32-bit ARM itself.
+JAMMY = "opencv-python-headless==4.5.4.60 matplotlib==3.5.1 pillow==9.0.1"
+NOBLE = "scipy==1.11.4 opencv-python-headless==4.6.0.66 matplotlib==3.7.5 pillow==10.2.0"
 IMAGES = {
-    "pynq-z2": ("3.10", "armv7l", "5.15.19-xilinx-v2022.1", "numpy==1.21.5 scipy==1.8.0"),
-    "zcu104": ("3.10", "aarch64", "6.6.10-xilinx-v2024.1", "numpy==1.21.5 scipy==1.8.0"),
-    "zcu104-4.0": ("3.12", "aarch64", "6.12.10-xilinx", "numpy==1.26.4 scipy==1.11.4"),
+    "zcu104-3.1": ("3.10", "6.6.10-xilinx-v2024.1", f"numpy==1.21.5 scipy==1.8.0 {JAMMY}"),
+    "zcu104-4.0": ("3.12", "6.12.10-xilinx", f"numpy==1.26.4 {NOBLE}"),
+    "kv260": ("3.10", "5.15.0-1027-xilinx-zynqmp", f"numpy==1.26.4 scipy==1.11.4 {JAMMY}"),
 }
 
 
@@ -59,20 +62,22 @@ def test_a_git_url_on_the_oldest_dependencies(clip, tmp_path):
 
 
 @pytest.mark.parametrize("image", IMAGES)
-def test_the_base_install_leaves_a_pynq_images_numpy_and_opencv_alone(image, wheel):
-    """No resolver can be told the kernel's release, so the markers are settled before it runs."""
-    python, machine, release, present = IMAGES[image]
-    markers = {"platform_machine": machine, "platform_release": release, "extra": ""}
-    declared = next(metadata.distributions(path=[str(wheel)])).requires
-    wanted = [
-        f"{requirement.name}{requirement.specifier}"
-        for requirement in map(Requirement, declared)
-        if not requirement.marker or requirement.marker.evaluate(markers)
-    ]
-    # uv knows no 32-bit ARM, and no dependency's own requirements tell it from the other.
-    target = "--python-version", python, "--python-platform", "aarch64-manylinux_2_35"
-    command = [*UV, "pip", "compile", "-", *target, "--no-header", "--no-annotate"]
-    text = "\n".join([*wanted, *present.split()])
-    resolved = subprocess.check_output(command, input=text, text=True).split()
-    assert set(present.split()) < set(resolved)
-    assert not [pin for pin in resolved if pin.startswith(("opencv", "numba", "amaranth"))]
+def test_the_manuals_install_leaves_an_images_numpy_scipy_and_opencv_alone(
+    image, wheel, clip, tmp_path
+):
+    """This machine's builds of the image's packages stand in, and pip is told the board's names."""
+    python, release, present = IMAGES[image]
+    installed = Installed(tmp_path / "image")
+    run(find_python(python), "-m", "venv", installed.folder)
+    options = "--python", installed.python, "--no-deps", "--no-build"
+    run(*UV, "pip", "install", *options, *present.split())
+    site = next(installed.folder.glob("lib/*/site-packages"))
+    names = f"platform.machine = lambda: 'aarch64'; platform.release = lambda: '{release}'"
+    (site / "board.pth").write_text(f"import platform; {names}\n")
+    # Ubuntu's OpenCV has no record for pip to see, and its SciPy may set NumPy no upper bound.
+    shutil.rmtree(next(site.glob("opencv*.dist-info")))
+    record = next(site.glob("scipy-*.dist-info/METADATA"))
+    record.write_text(re.sub(r"Requires-Dist: numpy.*\n", "", record.read_text()))
+    install_on_board(installed.folder, wheel)
+    found, _ = installed.run("track", clip)
+    assert (found["backend"], found["auc"] > 0.7) == ("fixed", True)

@@ -1,0 +1,64 @@
+"""An emulated Cortex-A9, laid out like a PYNQ image: Debian's armhf packages under qemu-arm.
+
+The packages are unpacked once into the cache folder, which is safe to delete.
+"""
+
+import hashlib
+import shlex
+import shutil
+import tempfile
+from pathlib import Path
+
+from bandtrack_boards.cache import cache_folder
+from bandtrack_hw.tools import require_programs
+from tests.environments import run
+
+SUITE = "bookworm"
+# What an image brings, and pip would otherwise have to compile.
+PACKAGES = [
+    *(f"python3-{name}" for name in ("pip", "numpy", "scipy", "opencv", "matplotlib", "jinja2")),
+    *("libblas3", "liblapack3"),
+]
+_LIBRARIES = "usr/lib/arm-linux-gnueabihf"
+
+
+def root_filesystem():
+    key = hashlib.sha256(repr((SUITE, PACKAGES)).encode()).hexdigest()[:16]
+    root = cache_folder("arm") / key
+    if not root.exists():
+        require_programs("an ARM file system", "mmdebstrap")
+        root.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=root.parent) as folder:
+            draft = Path(folder, "root")
+            _unpack(draft)
+            draft.rename(root)
+    return root
+
+
+def _unpack(root):
+    # This variant runs none of the packages' scripts, and this mode needs no privileges.
+    options = "--variant=extract", "--mode=chrootless", "--architectures=armhf"
+    run("mmdebstrap", "--quiet", *options, f"--include={','.join(PACKAGES)}", SUITE, root)
+    # Those scripts would have made these links.
+    for name in "blas", "lapack":
+        (root / _LIBRARIES / f"lib{name}.so.3").symlink_to(f"{name}/lib{name}.so.3")
+    # qemu looks here first for every path. Devices, users and the network are to be this machine's.
+    for name in "dev", "etc", "proc", "run", "sys", "tmp", "var":
+        shutil.rmtree(root / name, ignore_errors=True)
+
+
+def make_environment(folder):
+    """A virtual environment that sees the system's packages, as an image's pynq-venv does."""
+    root, python = root_filesystem(), folder / "bin" / "python"
+    python.parent.mkdir(parents=True)
+    settings = f"home = {root / 'usr/bin'}\ninclude-system-site-packages = true\n"
+    (folder / "pyvenv.cfg").write_text(settings)
+    # With -0 the interpreter takes this script for itself, so what it starts is emulated too.
+    emulator = "qemu-arm", "-cpu", "cortex-a9", "-L", root, "-0", python, root / "usr/bin/python3"
+    _write_script(python, emulator)
+    _write_script(python.with_name("pip"), (python, "-m", "pip"))
+
+
+def _write_script(path, command):
+    path.write_text(f'#!/bin/sh\nexec {shlex.join(map(str, command))} "$@"\n')
+    path.chmod(0o755)
