@@ -1,6 +1,7 @@
 """Hyperspectral object tracking: sequences, band selection, trackers and scoring."""
 
 from importlib import import_module
+from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -33,6 +34,8 @@ _HOMES = {
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'bandtrack' has no attribute {name!r}")
-    return getattr(import_module(f"bandtrack.{_HOMES[name]}"), name)
+    if name in _HOMES:
+        return getattr(import_module(f"bandtrack.{_HOMES[name]}"), name)
+    if name.isidentifier() and find_spec(f"bandtrack.{name}"):
+        return import_module(f"bandtrack.{name}")
+    raise AttributeError(f"module 'bandtrack' has no attribute {name!r}")

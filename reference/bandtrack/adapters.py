@@ -17,7 +17,7 @@ from bandtrack.box import Box
 from bandtrack.errors import InputError
 from bandtrack.frame import Frame
 from bandtrack.sensor import Sensor
-from bandtrack.sequences.images import open_image
+from bandtrack.sequences.formats import open_file
 from bandtrack.sequences.source import Hints
 from bandtrack.tracker import Result, Tracker
 
@@ -152,7 +152,7 @@ def _bgr_to_rgb(image: Array) -> Array:
 
 def _pixels(image: Picture) -> Array:
     if isinstance(image, str | PathLike):
-        return open_image(Path(image), Hints()).load()
+        return open_file(Path(image), Hints(), one_frame=True).read(0)
     if isinstance(image, Image.Image) and image.mode in ("P", "RGBA", "CMYK"):
         image = image.convert("RGB")
     return np.asarray(image)

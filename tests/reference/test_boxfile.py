@@ -30,6 +30,9 @@ SAVED = {
     "corners": "xmin,ymin,xmax,ymax\n10,20,40,60\n11.5,-2,41.75,39\n",
     "corners in a remark": "# format: x1 y1 x2 y2\n10,20,40,60\n11.5,-2,41.75,39\n",
     "centres": "cx,cy,w,h\n25,40,30,40\n26.625,18.5,30.25,41\n",
+    "eight columns": "frame,id,bb_x,bb_y,bb_w,bb_h,conf,class\n1,1,10,20,30,40,1,1\n"
+    "2,1,11.5,-2,30.25,41,1,1\n",
+    "JSON": '{"res": [[10, 20, 30, 40], [11.5, -2, 30.25, 41]]}',
     "polygons": "10,30,20,20,40,50,30,60\n11.5,-2,41.75,-2,41.75,39,11.5,39\n",
     "named polygons": "x1,y1,x2,y2,x3,y3,x4,y4\n10,30,20,20,40,50,30,60\n11.5,-2,30.25,41\n",
 }
@@ -81,12 +84,30 @@ def test_an_absent_target_keeps_its_row(row, place):
         ("frame,x,y,w,h\n1,1,2,3,4\n3,1,2,3,4\n", "line 3: frame 3 follows frame 1"),
         ("frame,x,y,w,h\n1,1,2,3,4\nend\n", "line 3: 'end' is not a frame number"),
         ("frame,x,y,w\n1,1,2,3\n", "the header names neither"),
+        ("a,b,c,d,e,f,g,h\n1,1,60,16,16,16,1,1\n", "the header names neither"),
+        ("1,1,60,16,16,16,0.9,1\n", "no polygon"),
+        ("0.7 0.5 0.16 0.33\n", "not fractions"),
+        ("cx,cy,w,h\n0.7,0.5,0.16,1\n", "not fractions"),
+        ("frame,id,x,y,w,h\n1,1,1,2,3,4\n1,2,1,2,3,4\n", "2 sequences or targets"),
+        ("id,x,y,w,h\n7,1,2,3,4\n7,1,2,3,4\n8,1,2,3,4\n", "2 sequences or targets"),
+        ('{"exist": [1], "gt_rect": []}', "for each frame"),
         ("x,y,w,h\n", "holds no boxes"),
     ],
 )
 def test_errors_give_the_file_line_and_cause(text, message):
     with pytest.raises(InputError, match=message):
         parse_boxes(text, "gt.txt")
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_vot_mask_gives_the_box_around_its_pixels(seed):
+    mask = np.random.default_rng(seed).random((5, 7)) < 0.06
+    mask[2, 3] = True
+    changes = np.flatnonzero(np.diff(mask.ravel(), prepend=False))
+    runs = np.diff([0, *changes, mask.size])
+    ys, xs = np.nonzero(mask)
+    expected = [10 + xs.min(), 20 + ys.min(), np.ptp(xs) + 1, np.ptp(ys) + 1]
+    assert parse_boxes("m10,20,7,5," + ",".join(map(str, runs))).tolist() == [expected]
 
 
 def test_a_file_past_the_limit_is_refused(tmp_path):

@@ -55,8 +55,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if arguments is None:
         collect_seldom()
         arguments = sys.argv[1:]
-    # A job scheduler's stop then keeps the boxes so far, as Ctrl-C does.
-    previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # A job scheduler's stop or a closed terminal then keeps the boxes so far, as Ctrl-C does.
+    # Under nohup, SIGHUP stays ignored.
+    stops = [one for one in signal.Signals if one.name in ("SIGTERM", "SIGHUP")]
+    stops = [one for one in stops if signal.getsignal(one) != signal.SIG_IGN]
+    previous = {one: signal.signal(one, signal.default_int_handler) for one in stops}
     log, notes = logging.getLogger("bandtrack"), logging.StreamHandler()
     notes.setFormatter(logging.Formatter("note: %(message)s"))
     log.setLevel(logging.INFO)
@@ -75,7 +78,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return _fail("there is not enough memory")
     finally:
         log.removeHandler(notes)
-        signal.signal(signal.SIGTERM, previous)
+        for one, handler in previous.items():
+            signal.signal(one, handler)
 
 
 def _fail(message: str, status: int = 1) -> int:

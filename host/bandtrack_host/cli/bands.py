@@ -90,7 +90,6 @@ def command(
 ) -> None:
     """Score each band of SEQUENCE over the first five frames, following the target meanwhile."""
     from bandtrack.bands.selection import SELECT_FRAMES
-    from bandtrack.output import check_output
     from bandtrack_host.running.band_survey import survey
     from bandtrack_host.running.run import starting_box
 
@@ -100,7 +99,7 @@ def command(
             raise InputError(f"--plot {plot}: the name must end in {', '.join(_PLOT_SUFFIXES)}")
         if available <= count:
             raise InputError(f"nothing to plot: a choice of {count} takes all {available} bands")
-        check_output(plot, sequence.files)
+        options.check_destination(plot, sequence)
     backend = backend or ("float" if default_backend() == "float" else "fixed")
     found = survey(
         sequence,

@@ -65,7 +65,7 @@ def command(
 
     With --rtl, the first word in which the RTL differs from fixed point is an error.
     """
-    from bandtrack.output import check_output
+    from bandtrack.output import check_own, owning
     from bandtrack_host.comparison.plots import save_stage_plot, save_tracking_plot
     from bandtrack_host.comparison.summary import Summary
     from bandtrack_host.comparison.trial import run_trial
@@ -76,8 +76,9 @@ def command(
     target, folder = load_board(board, config), out or Path(f"compare-{root.resolve().stem}")
     openers, usual, failures = _find(root, only, folder, box, truth, reading)
     plots = [folder / name for name in PLOTS]
-    for path in plots:
-        check_output(path)
+    # The default folder is bandtrack's own.
+    known = () if out else PLOTS
+    check_own(folder, PLOTS, known)
     given = {"bands": bands, "select_frames": select_frames}
     own = {name: value for name, value in given.items() if value is not None}
     announce_compiling()
@@ -101,8 +102,9 @@ def command(
     if trials:
         summary = Summary(trials, truths, protocol or usual)
         facts = summary.facts()
-        save_stage_plot(plots[0], summary)
-        save_tracking_plot(plots[1], summary)
+        with owning(folder, PLOTS, known):
+            save_stage_plot(plots[0], summary)
+            save_tracking_plot(plots[1], summary)
         words = sum(trial.rtl_words for trial in trials.values())
         _show(facts, words, plots, "fpga" in TRACKERS[tracker].backends)
         if as_json:

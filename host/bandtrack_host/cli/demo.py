@@ -46,7 +46,7 @@ def command(out: Path, board: str, as_json: bool) -> None:
     import numpy as np
 
     from bandtrack.box import Box
-    from bandtrack.output import check_output
+    from bandtrack.output import check_own, owning
     from bandtrack.sequences import open_sequence
     from bandtrack.synthetic import generate
     from bandtrack_host.pictures.animation import save_animation
@@ -54,8 +54,9 @@ def command(out: Path, board: str, as_json: bool) -> None:
     from bandtrack_host.running.band_survey import survey
 
     animation, plot = out / "track.gif", out / "bands.png"
-    check_output(animation)
-    check_output(plot)
+    names = animation.name, plot.name
+    known = names if out == Path("bandtrack-demo") else ()  # The default folder is bandtrack's own.
+    check_own(out, names, known)
     choices = _choices(board)
     clip = generate(
         SEED, frames=FRAMES, bands=BANDS, size=SIZE, target=TARGET, few_band=True, size_change=True
@@ -70,9 +71,10 @@ def command(out: Path, board: str, as_json: bool) -> None:
         rows = {label: _facts(run, sequence) for label, run in runs.items()}
 
     methods = ("paper", "separability")
-    save_band_plot(plot, found, methods, "Band scores on a generated clip", clip.wavelengths)
     separable = found.selectors["separability"].ranked
-    save_animation(animation, clip, _panels(runs[PAPER_BANDS], runs[first], separable))
+    with owning(out, names, known):
+        save_band_plot(plot, found, methods, "Band scores on a generated clip", clip.wavelengths)
+        save_animation(animation, clip, _panels(runs[PAPER_BANDS], runs[first], separable))
     identical = None
     if "fpga" in runs:
         identical = np.array_equal(runs["fpga"].boxes, runs["fixed"].boxes)

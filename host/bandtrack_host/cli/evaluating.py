@@ -138,13 +138,15 @@ class Evaluation:
                 found.append(one)
         return found
 
-    def run(self, dataset: Dataset, contenders: Sequence[Contender]) -> dict[str, Results]:
-        from bandtrack.output import check_output
+    def run(
+        self, dataset: Dataset, contenders: Sequence[Contender], folders: Sequence[str] = (".",)
+    ) -> dict[str, Results]:
+        """Track what is not current. `folders` are those of the report's sections."""
         from bandtrack_host.evaluation.contender import LEAK_LABEL
         from bandtrack_host.evaluation.experiment import Experiment
-        from bandtrack_host.evaluation.report import PAGE
+        from bandtrack_host.evaluation.report import check_report
 
-        check_output(self._folder / PAGE)
+        check_report(self._folder, folders)
         protocol = self.protocol or dataset.protocol
         experiment = Experiment(dataset, contenders, self._folder, protocol, self.fresh)
         self.note(*experiment.notes)

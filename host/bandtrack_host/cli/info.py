@@ -77,12 +77,12 @@ def _draw(sequence: Sequence, path: Path | None) -> Path | None:
 
     if path is not None and path.suffix.lower() not in _PREVIEW_SUFFIXES:
         raise InputError(f"--preview {path}: the name must end in {', '.join(_PREVIEW_SUFFIXES)}")
+    if path is not None:
+        options.check_destination(path, sequence)
     target = path or cache_folder("previews") / f"{sequence.name}.png"
     try:
         check_output(target, sequence.files)
     except InputError as error:
-        if path is not None:
-            raise
         note(f"{error}; give --preview FILE for a picture")
         return None
     save_preview(sequence, target)

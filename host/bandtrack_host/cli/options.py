@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import json
+import os
 import re
 from collections.abc import Callable
 from pathlib import Path
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
     from bandtrack.sequences import Sequence
 
 Command = Callable[..., Any]
+_CONFIG_FILE = "bandtrack.config"
 
 
 class _UserPath(click.Path):
@@ -77,6 +79,7 @@ def _read_config(ctx: click.Context, parameter: click.Parameter, path: Path | No
         return None
     from bandtrack.fixed.config_file import read_changes
 
+    ctx.meta[_CONFIG_FILE] = path
     return read_changes(path)
 
 
@@ -171,6 +174,28 @@ def open_noting(path: Path, truth: Path | None = None, **reading: Any) -> Sequen
     for text in sequence.notes:
         note(text)
     return sequence
+
+
+def check_destination(path: Path, sequence: Sequence) -> list[Path]:
+    """Refuse a file that the user named if it is input, and return what this command reads."""
+    from bandtrack.output import check_output
+    from bandtrack.sequences.layout import is_sequence_data
+
+    context = click.get_current_context()
+    # A tracker's own options may name files too, such as its weights.
+    named = [context.meta.get(_CONFIG_FILE), *context.params.get("settings", {}).values()]
+    files = [Path(one) for one in named if isinstance(one, str | Path) and os.path.isfile(one)]  # noqa: PTH113
+    inputs = [*sequence.files, *files]
+    check_output(path, inputs)
+    if path.exists() and (is_sequence_data(path) or is_sequence_data(path.resolve())):
+        raise InputError(f"will not write over {path}: it is part of a sequence")
+    return inputs
+
+
+def array_options() -> dict[str, str]:
+    """This command's --axes and --variable, which `score` needs to count the same frames."""
+    given = click.get_current_context().params
+    return {name: given[name] for name in ("axes", "variable") if given.get(name)}
 
 
 def with_sequence(command: Command) -> Command:

@@ -44,7 +44,7 @@ def command(tables: tuple[str, ...], **shared: Any) -> None:
 
     others = evaluation.read_others(dataset)
     wanted = (line.contender(evaluation.leak) for study in studies for line in study.lines)
-    ours = evaluation.run(dataset, list(filter(None, wanted)))
+    ours = evaluation.run(dataset, list(filter(None, wanted)), [study.folder for study in studies])
     protocol = evaluation.protocol or dataset.protocol
     sections = [
         study.section(ours, others, dataset.videos, protocol, evaluation.leak) for study in studies

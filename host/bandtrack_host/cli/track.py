@@ -57,7 +57,7 @@ def command(
                 )
             summary = _summary(sequence, run, protocol or default_protocol(sequence.shape[2]))
             if out is not None:
-                known = {"truth": truth_digest(sequence.truth_file)}
+                known = {"truth": truth_digest(sequence.truth_file), **options.array_options()}
                 save_result(out, run.boxes, choice.settings, summary | known)
                 saved = True
     except BaseException as error:
@@ -68,7 +68,7 @@ def command(
                 raise InputError(f"{error}; the {kept}") from error
             note(f"the {kept}")
         raise
-    _print(choice, summary, out, video)
+    _print(sequence, choice, summary, out, video)
     if as_json:
         print_json({**choice.settings, **summary, "out": out, "video": video})
 
@@ -76,7 +76,6 @@ def command(
 def _check_outputs(
     sequence: Sequence, out: Path | None, video: Path | None, response: bool
 ) -> None:
-    from bandtrack.output import check_output
     from bandtrack.results.records import check_result_path
 
     if response and video is None:
@@ -84,9 +83,9 @@ def _check_outputs(
     if out is not None and video is not None and out.resolve() == video.resolve():
         raise InputError(f"--out and --video are both {out}")
     if out is not None:
-        check_result_path(out, sequence.files)
+        check_result_path(out, options.check_destination(out, sequence))
     if video is not None:
-        check_output(video, sequence.files)
+        options.check_destination(video, sequence)
 
 
 @contextmanager
@@ -113,7 +112,7 @@ def _overlay(
             caption += " [bands from truth]"
         add(draw_overlay(picture, step.result, truth, scores, caption))
 
-    with video_file(video) as add:
+    with video_file(video, sequence.rate) as add:
         yield draw
 
 
@@ -139,11 +138,19 @@ def _summary(sequence: Sequence, run: Run, protocol: str) -> dict[str, Any]:
 
 
 def _print(
-    choice: TrackerChoice, summary: dict[str, Any], out: Path | None, video: Path | None
+    sequence: Sequence,
+    choice: TrackerChoice,
+    summary: dict[str, Any],
+    out: Path | None,
+    video: Path | None,
 ) -> None:
     given = {**choice.changes, **choice.options}
+    height, width, bands = sequence.shape
+    mosaic = f"from a {sequence.sensor} mosaic" if sequence.sensor else "no mosaic"
     facts = {
         "sequence": f"{summary['sequence']}, {summary['frames']} frames",
+        "read as": f"{width}x{height}, {bands} band{'s' * (bands != 1)}, {mosaic}",
+        "truth": sequence.truth_file,
         "tracker": ", ".join(
             [choice.tracker, choice.backend, *(f"{k}={v}" for k, v in given.items())]
         ),

@@ -8,12 +8,33 @@ from typing import Any
 
 import jinja2
 
-from bandtrack.output import atomic, write_text
+from bandtrack.output import atomic, check_own, has_own_files, owning, write_text
 from bandtrack_host.evaluation import plots, tables
 from bandtrack_host.evaluation.comparison import CONFIDENCE
 from bandtrack_host.evaluation.tables import Section
 
 PAGE = "report.html"
+_TABLES = ("summary", "sequences", "attributes", "differences")
+_PLOTS = ("success", "precision")
+_FOOTER = b'<p class="quiet">bandtrack '
+
+
+def check_report(out: Path, folders: Sequence[str]) -> None:
+    """Refuse, before the work starts, if sections in these folders would replace a user's file."""
+    check_own(out, *_names(out, folders))
+
+
+def _names(out: Path, folders: Sequence[str]) -> tuple[list[str], list[str]]:
+    """All that a report may write, and those that a report there without a list of them wrote."""
+    files = [f"{name}.csv" for name in _TABLES]
+    files += [f"{kind}.{suffix}" for kind in _PLOTS for suffix in plots.FORMATS]
+    names = [PAGE, *(Path(folder, file).as_posix() for folder in folders for file in files)]
+    page = out / PAGE
+    if has_own_files(out) or not page.is_file() or _FOOTER not in page.read_bytes():
+        return names, []
+    # The page is written last.
+    present = (name for name in names if (out / name).exists())
+    return names, [name for name in present if (out / name).stat().st_mtime <= page.stat().st_mtime]
 
 
 def write_report(
@@ -29,17 +50,18 @@ def write_report(
         loader=loader, autoescape=True, undefined=jinja2.StrictUndefined
     )
     results = {s.results.label: s.results for one in sections for s in one.comparison.standings}
-    page = environment.get_template(PAGE).render(
-        title=title,
-        sections=[_write_section(out / section.folder, section) for section in sections],
-        published=any(section.published for section in sections),
-        notes=notes,
-        failures=failures,
-        settings={label: one.settings for label, one in results.items() if one.boxes},
-        confidence=f"{CONFIDENCE:.0%}",
-        version=version("bandtrack"),
-    )
-    write_text(out / PAGE, page)
+    with owning(out, *_names(out, [section.folder for section in sections])):
+        page = environment.get_template(PAGE).render(
+            title=title,
+            sections=[_write_section(out / section.folder, section) for section in sections],
+            published=any(section.published for section in sections),
+            notes=notes,
+            failures=failures,
+            settings={label: one.settings for label, one in results.items() if one.boxes},
+            confidence=f"{CONFIDENCE:.0%}",
+            version=version("bandtrack"),
+        )
+        write_text(out / PAGE, page)
     return out / PAGE
 
 
@@ -52,7 +74,7 @@ def _write_section(folder: Path, section: Section) -> dict[str, Any]:
         else:
             (folder / f"{name}.csv").unlink(missing_ok=True)
     pictures = {}
-    for kind in ("success", "precision"):
+    for kind in _PLOTS:
         drawn = plots.draw(comparison, kind) if comparison.scored else {}
         for suffix in plots.FORMATS:
             path = folder / f"{kind}.{suffix}"

@@ -48,6 +48,10 @@ class Study:
     title: str
     lines: tuple[Line, ...]
 
+    @property
+    def folder(self) -> str:
+        return f"table{self.number}"
+
     def section(
         self,
         ours: dict[str, Results],
@@ -77,7 +81,7 @@ class Study:
                     rows[results.label + " (files)" * (results.label in rows)] = results
         return Section(
             f"Table {self.number}: {self.title}",
-            f"table{self.number}",
+            self.folder,
             Comparison(rows, videos, protocol),
             published if is_hot(videos) else {},
             reference=[line.options for line in self.lines].index({}),

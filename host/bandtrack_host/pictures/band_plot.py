@@ -10,7 +10,7 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from bandtrack.arrays import Floats
 from bandtrack.bands.selection import STRATEGIES, TERMS
-from bandtrack.output import atomic
+from bandtrack_host.pictures.figures import save_figure
 from bandtrack_host.running.band_survey import Survey
 
 # From Okabe and Ito's palette, which colour-blind readers can tell apart.
@@ -52,8 +52,7 @@ def save_band_plot(
     panels[-1].set_xlim(-0.6, bands - 0.4)
     # Between two dollar signs, Matplotlib would read a name as mathematics.
     figure.suptitle(title.encode(errors="replace").decode().replace("$", r"\$"))
-    with atomic(path) as draft:
-        figure.savefig(draft, dpi=110)
+    save_figure(figure, path)
 
 
 def _draw(axes: Axes, survey: Survey, method: str) -> None:

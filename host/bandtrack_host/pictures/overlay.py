@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from fractions import Fraction
 from pathlib import Path
 
 import cv2
@@ -10,9 +11,10 @@ import numpy as np
 
 from bandtrack.arrays import Array, Floats
 from bandtrack.box import Box
-from bandtrack.errors import BandtrackError, InputError
+from bandtrack.errors import InputError
 from bandtrack.frame import Frame
 from bandtrack.output import atomic
+from bandtrack.sequences.source import need
 from bandtrack.tracker import Response, Result
 
 Colour = tuple[int, int, int]
@@ -24,8 +26,9 @@ _WHITE: Colour = (235, 235, 235)
 # Small frames are enlarged to at least this width, so that the caption fits.
 MIN_WIDTH = 480
 CAPTION_HEIGHT = 24
-FRAME_RATE = 25
-_CODECS = {".mp4": "mp4v", ".avi": "MJPG"}
+FRAME_RATE = 25  # where the source has none
+_CODECS = {".mp4": ("mpeg4", "yuv420p"), ".avi": ("mjpeg", "yuvj420p")}
+_QUANTISER = "3"  # from 1, the finest, to 31
 # The stretch leaves out this share of pixels at each end: hot and dead ones.
 _CLIPPED_PERCENT = 0.5
 # Raw sensor values are linear in light, and look too dark as they are.
@@ -115,27 +118,24 @@ def _blend_response(canvas: Array, response: Response, zoom: int) -> Array:
 
 
 @contextmanager
-def video_file(path: Path) -> Iterator[Callable[[Array], None]]:
+def video_file(path: Path, rate: Fraction | None = None) -> Iterator[Callable[[Array], None]]:
     """Give a function that adds an RGB picture to a video, which appears only when it is whole."""
     if path.suffix.lower() not in _CODECS:
         raise InputError(f"cannot write {path}: a video's name ends in {' or '.join(_CODECS)}")
-    writer, written = cv2.VideoWriter(), 0
+    av, (codec, samples) = need("av", path), _CODECS[path.suffix.lower()]
+    rate = rate or Fraction(FRAME_RATE)
+    # MPEG-4 counts time in at most 65,535 ticks a second.
+    rate = 1 / (1 / rate).limit_denominator(65535)
 
     def add(picture: Array) -> None:
-        nonlocal written
         # The codecs need even sides.
         even = np.pad(picture, [(0, picture.shape[0] % 2), (0, picture.shape[1] % 2), (0, 0)])
-        codec = cv2.VideoWriter.fourcc(*_CODECS[path.suffix.lower()])
-        if not written and not writer.open(str(draft), codec, FRAME_RATE, even.shape[1::-1]):
-            raise BandtrackError(f"cannot write {path}: OpenCV has no encoder for it")
-        writer.write(cv2.cvtColor(even, cv2.COLOR_RGB2BGR))
-        written += 1
+        if not stream.codec_context.is_open:
+            stream.height, stream.width = even.shape[:2]
+        file.mux(stream.encode(av.VideoFrame.from_ndarray(even, "rgb24")))
 
-    with atomic(path) as draft:
-        try:
-            yield add
-        finally:
-            writer.release()
-        # OpenCV's writer does not report a full disk.
-        if cv2.VideoCapture(str(draft)).get(cv2.CAP_PROP_FRAME_COUNT) != written:
-            raise BandtrackError(f"cannot write {path}: frames were lost; is the disk full?")
+    with atomic(path) as draft, av.open(str(draft), "w") as file:
+        stream = file.add_stream(codec, rate, {"qmin": _QUANTISER, "qmax": _QUANTISER})
+        stream.pix_fmt = samples
+        yield add
+        file.mux(stream.encode())

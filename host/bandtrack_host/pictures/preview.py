@@ -8,8 +8,8 @@ from matplotlib.patches import Rectangle
 from matplotlib.ticker import MaxNLocator
 
 from bandtrack.frame import Frame
-from bandtrack.output import atomic
 from bandtrack.sequences import Sequence
+from bandtrack_host.pictures.figures import save_figure
 from bandtrack_host.pictures.overlay import BOX_COLOUR, FalseColour
 
 _LONG_SIDE_INCHES = 13
@@ -42,5 +42,4 @@ def save_preview(sequence: Sequence, path: Path) -> None:
         axis.set_major_locator(MaxNLocator(ticks, integer=True, steps=[1, 2, 5, 10]))
     axes.minorticks_on()
     axes.grid(color="white", alpha=0.3, linewidth=0.5)
-    with atomic(path) as draft:
-        figure.savefig(draft, dpi=110, bbox_inches="tight")
+    save_figure(figure, path, bbox_inches="tight")

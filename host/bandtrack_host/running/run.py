@@ -16,6 +16,7 @@ from bandtrack.arrays import Array, Floats
 from bandtrack.box import Box, first_box
 from bandtrack.errors import InputError
 from bandtrack.sequences import Sequence
+from bandtrack.sequences.boxfile import in_fractions
 from bandtrack.tracker import Response, Result, Tracker
 from bandtrack_host.running.choice import TrackerChoice
 from bandtrack_host.running.truth_bands import settle_bands
@@ -73,7 +74,12 @@ def starting_box(sequence: Sequence, box: Box | None = None) -> Box:
         raise InputError(
             f"{sequence.name} {reason}: give --box x,y,w,h (`bandtrack info` draws pixel axes)"
         )
-    return first_box(box, *sequence.shape[:2])
+    box = first_box(box, *sequence.shape[:2])
+    if in_fractions(np.array([box])):
+        raise InputError(
+            f"the box is {box.w:g}x{box.h:g}, under a pixel: give pixels, not fractions"
+        )
+    return box
 
 
 @contextmanager

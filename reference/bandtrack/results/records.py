@@ -6,6 +6,7 @@
 
 import hashlib
 import json
+import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -16,6 +17,8 @@ from bandtrack.output import check_output, write_text
 from bandtrack.sequences.boxfile import PARTIAL_MARK, TRUTH_NAME, format_boxes, record_path
 
 FORMAT = 1
+_RECORD_START = re.compile(rb'\s*\{\s*"format":\s*\d+,\s*"(settings|run)"')
+_PARTIAL_START = re.compile(PARTIAL_MARK.encode())
 
 
 class Record(NamedTuple):
@@ -35,8 +38,10 @@ def check_result_path(path: Path, inputs: Iterable[Path] = ()) -> None:
     check_output(path, inputs)
     if TRUTH_NAME.fullmatch(path.name) and path.exists() and not record_path(path).exists():
         raise InputError(f"will not write over {path}: its name is that of a truth file")
-    check_output(record_path(path), inputs)
-    check_output(partial_path(path), inputs)
+    for beside, start in (record_path(path), _RECORD_START), (partial_path(path), _PARTIAL_START):
+        check_output(beside, inputs)
+        if beside.exists() and not start.match(beside.read_bytes()):
+            raise InputError(f"will not write over {beside}: bandtrack did not make it")
 
 
 def save_result(

@@ -1,5 +1,8 @@
 """Sequences of frames and their truth, from the files and folders that users have."""
 
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
@@ -13,12 +16,15 @@ from bandtrack.sensor import Sensor
 from bandtrack.sequences.axes import parse_axes
 from bandtrack.sequences.folders import open_folder
 from bandtrack.sequences.formats import open_file
-from bandtrack.sequences.layout import Layout, find_layout, implied_sensor
+from bandtrack.sequences.layout import Layout, find_layout, named_sensor
+from bandtrack.sequences.mosaic import find_mosaic, grey_plane
 from bandtrack.sequences.sequence import Sequence
-from bandtrack.sequences.source import Hints, reading
+from bandtrack.sequences.source import Hints, Source, reading
 from bandtrack.sequences.truth import absence_files, frame_range, read_truth, take_rows, truth_rows
 
 __all__ = ["Sequence", "open_sequence"]
+
+_LOOK_AHEAD = 25  # frames
 
 
 def open_sequence(
@@ -30,11 +36,11 @@ def open_sequence(
     axes: str | None = None,
     variable: str | None = None,
 ) -> Sequence:
-    """Open a folder of frames, a cube, a stack of them, or a video. Only one frame is read.
+    """Open a folder of frames, a cube, a stack of them, or a video. Frames are read on demand.
 
-    `sensor` names the mosaic, where the folders do not. `frames` is "A:B" or (A, B), from 1 and
-    inclusive. `truth` is a box file in place of the sequence's own, or False for none. `axes`
-    (such as "tbhw") and `variable` say how a file of arrays is laid out.
+    `sensor` names the mosaic, where the pixels leave it unclear. `frames` is "A:B" or (A, B), from
+    1 and inclusive. `truth` is a box file in place of the sequence's own, or False for none.
+    `axes` (such as "tbhw") and `variable` say how a file of arrays is laid out.
     """
     layout = find_layout(Path(path))
     stated = None if sensor is None else Sensor.parse(sensor)
@@ -43,7 +49,16 @@ def open_sequence(
     chosen = frame_range(frames, source.length)
     with reading(source.file_of(chosen[0])):
         first = source.read(chosen[0])
-    mosaic = _mosaic(layout, first, stated)
+    named = named_sensor(layout.frames)
+    mosaic = stated or find_mosaic(_samples(source, chosen, first), named, layout.frames)
+    if mosaic is not None and mosaic.rows * mosaic.columns == 1:
+        mosaic = None
+    elif mosaic is not None and first.ndim == 3:
+        source = _as_planes(source, first, mosaic, layout.frames)
+        first = first[..., 1].copy()
+    if mosaic is not None and not (stated or named):
+        found = f"the pixels show a {mosaic} mosaic; --sensor changes that"
+        source = replace(source, notes=(*source.notes, found))
     bands = Frame.of(first, mosaic).bands
 
     truth_file = _truth_file(layout, truth)
@@ -51,7 +66,7 @@ def open_sequence(
     truths = (*layout.truths, *filter(None, [truth_file]))
     if truth_file is not None:
         track = read_truth(truth_file, layout.name)
-        if len(track.boxes()) == 1 and source.length > 1 and not track.skipped:
+        if len(track.rows) == 1 and source.length > 1 and not track.skipped:
             notes += (f"{truth_file.name} holds only the first box, so nothing can be scored",)
             start = track.rows[0] if chosen[0] == 0 or truth else None
         else:
@@ -71,6 +86,7 @@ def open_sequence(
         notes=notes,
         files=(*source.files, *truths, *(flags for one in truths for flags in absence_files(one))),
         truth_rows=rows,
+        rate=source.rate,
         indices=chosen,
         _source=source,
         _first_index=chosen[0],
@@ -78,18 +94,23 @@ def open_sequence(
     )
 
 
-def _mosaic(layout: Layout, first: Array, stated: Sensor | None) -> Sensor | None:
-    if stated is None:
-        sixteen_bit_grey = first.ndim == 2 and first.dtype == np.uint16
-        return implied_sensor(layout.frames) if sixteen_bit_grey else None
-    if stated.rows * stated.columns == 1:
-        return None
-    if first.ndim == 3:
+def _samples(source: Source, chosen: range, first: Array) -> Iterator[Array]:
+    """The first frame and, as a lens may still be covered then, a later one if it is grey."""
+    yield first
+    later = chosen[min(len(chosen) // 2, _LOOK_AHEAD)]
+    if later != chosen[0] and first.ndim == 2:
+        # A bad frame is reported when the track comes to it.
+        with suppress(InputError), reading(source.file_of(later)):
+            yield source.read(later)
+
+
+def _as_planes(source: Source, first: Array, sensor: Sensor, path: Path) -> Source:
+    if grey_plane(first) is None:
         raise InputError(
-            f"--sensor {stated} is for raw mosaics, but the frames of {layout.frames} "
+            f"--sensor {sensor} is for raw mosaics, but the frames of {path} "
             f"already have {first.shape[2]} bands"
         )
-    return stated
+    return replace(source, read=lambda index: source.read(index)[..., 1].copy())
 
 
 def _truth_file(layout: Layout, given: Path | str | Literal[False] | None) -> Path | None:

@@ -1,20 +1,27 @@
 """ENVI cubes: a text header beside a file of raw samples."""
 
+import gzip
 import math
-import warnings
+import re
 from pathlib import Path
 
 import numpy as np
 
+from bandtrack.arrays import Array, Floats
 from bandtrack.errors import InputError
 from bandtrack.frame import check_size
+from bandtrack.sequences.boxfile import read_text
 from bandtrack.sequences.source import Hints
 from bandtrack.sequences.stored import Stored, nanometres
 
 DATA_SUFFIXES = ("", ".raw", ".img", ".dat", ".bil", ".bip", ".bsq", ".bin", ".cube", ".envi")
 _INTERLEAVES = {"bsq": "bhw", "bil": "hbw", "bip": "hwb"}
 _SIZE_FIELDS = {"h": "lines", "w": "samples", "b": "bands"}
-_LENGTH_UNITS = ("nm", "nano", "um", "micro", "\N{MICRO SIGN}m", "unknown")
+_TYPES = {"1": "u1", "2": "i2", "3": "i4", "4": "f4", "5": "f8"}
+_TYPES |= {"12": "u2", "13": "u4", "14": "i8", "15": "u8"}
+# Latin-1's micro sign is not UTF-8, and arrives as the replacement character.
+_LENGTH_UNITS = re.compile("nm|nano|micro|unknown|[u\u00b5\u03bc\ufffd]m")
+_FIELD = re.compile(r"^([^=;\n]+)=[ \t]*(?:\s*\{([^{}]*)\}|((?:.*,[ \t]*\n(?!.*=))*.*))", re.M)
 
 
 def header_of(data: Path) -> Path | None:
@@ -25,7 +32,11 @@ def header_of(data: Path) -> Path | None:
 
 def _data_of(header: Path) -> Path:
     for suffix in DATA_SUFFIXES:
-        for name in (header.stem + suffix, header.stem + suffix.upper()):
+        for name in (
+            header.stem + suffix,
+            header.stem + suffix.upper(),
+            f"{header.stem}{suffix}.gz",
+        ):
             if header.with_name(name).is_file():
                 return header.with_name(name)
     raise InputError(f"{header} has no data file beside it, such as {header.stem}.raw")
@@ -33,22 +44,27 @@ def _data_of(header: Path) -> Path:
 
 def open_envi(path: Path, hints: Hints) -> Stored:
     """Open a cube by the path of its header or of its data."""
-    from spectral.io import envi
-
     by_header = path.suffix.lower() == ".hdr"
     header, data = (path, _data_of(path)) if by_header else (header_of(path) or path, path)
-    # spectral.envi.open refuses headers that lack a byte order, and real ones do.
-    warnings.filterwarnings("ignore", "Parameters with non-lowercase names", module="spectral")
-    try:
-        fields = envi.read_envi_header(str(header))
-    except (envi.EnviException, UnicodeError) as error:
-        raise InputError(
-            f"{header} is not an ENVI header, which is UTF-8 text without a byte order mark, "
-            "starts with the line ENVI, and closes each brace"
-        ) from error
+    text = "\n".join(read_text(header).splitlines())
+    if not text.lstrip().startswith("ENVI"):
+        raise InputError(f"{header} is not an ENVI header, which starts with the line ENVI")
+    fields = {
+        " ".join(name.lower().split()): (braced or plain).strip().lower()
+        for name, braced, plain in _FIELD.findall(text)
+    }
+
+    def numbers(name: str, count: int) -> Floats:
+        try:
+            values = np.array(re.findall(r"[^\s,]+", fields.get(name, "")), float)
+        except ValueError as error:
+            raise InputError(f"{header}: {name} is not numbers, or lacks a brace") from error
+        if len(values) not in (0, count) and name != "wavelength":
+            raise InputError(f"{header}: {name} has {len(values)} values, not {count}")
+        return values
 
     def field(name: str, choices: dict[str, str] | None = None, default: str = "") -> str:
-        value = str(fields.get(name, default)).lower()
+        value = fields.get(name, default)
         if not (value in choices if choices else value.isdecimal()):
             problem = f"{name} = {value} is not valid" if value else f"it does not give {name!r}"
             raise InputError(f"{header}: {problem}")
@@ -58,24 +74,36 @@ def open_envi(path: Path, hints: Hints) -> Stored:
     size = {axis: int(field(name)) for axis, name in _SIZE_FIELDS.items()}
     check_size(size["h"], size["w"], size["b"], str(header))
     order = field("byte order", {"0": "<", "1": ">"}, default="0")
-    dtype = np.dtype(order + field("data type", envi.envi_to_dtype))
+    dtype = np.dtype(order + field("data type", _TYPES))
     shape, start = tuple(size[axis] for axis in axes), int(field("header offset", default="0"))
     held, needed = data.stat().st_size, start + math.prod(shape) * dtype.itemsize
-    if held < needed:
+    packed = field("file compression", {"0": "", "1": "gzip"}, default="0") or data.suffix == ".gz"
+    if held < needed and not packed:
         raise InputError(f"{data} is cut short: {held:,} bytes of the {needed:,} in its header")
 
     notes = []
     if "byte order" not in fields and dtype.itemsize > 1:
         notes.append("the ENVI header gives no byte order: read as little-endian")
-    if held > needed:
+    if held > needed and not packed:
         notes.append(f"{data.name} has {held - needed:,} bytes more than its header describes")
-    listed = [value for value in fields.get("wavelength", ()) if value]
-    lengths = str(fields.get("wavelength units", "nm")).lower().startswith(_LENGTH_UNITS)
+
+    def load() -> Array:
+        pixels = np.empty(shape, dtype)
+        with gzip.open(data) if packed else data.open("rb") as file:
+            file.seek(start)
+            if file.readinto(pixels.reshape(-1).view(np.uint8).data) < pixels.nbytes:
+                raise InputError(f"{data} is cut short: it holds less than its header describes")
+        return pixels
+
+    listed = numbers("wavelength", size["b"])
+    lengths = _LENGTH_UNITS.match(fields.get("wavelength units", "nm"))
     return Stored(
         shape,
-        lambda: np.fromfile(data, dtype, math.prod(shape), offset=start).reshape(shape),
+        load,
         axes=axes,
-        wavelengths=nanometres(np.array(listed, float)) if lengths and len(listed) > 1 else None,
+        wavelengths=nanometres(listed) if lengths and len(listed) > 1 else None,
         notes=tuple(notes),
         companions=(header, data),
+        fill=next(iter(numbers("data ignore value", 1).tolist()), None),
+        bad_bands=tuple(np.flatnonzero(numbers("bbl", size["b"]) == 0).tolist()),
     )

@@ -7,6 +7,7 @@ from bandtrack.errors import InputError
 from bandtrack.sequences.envi import header_of
 from bandtrack.sequences.source import Hints, Source, reading
 from bandtrack.sequences.stored import frames_of
+from bandtrack.sequences.video import open_video
 
 IMAGE_SUFFIXES = (".png", ".pgm", ".ppm", ".pnm", ".bmp", ".webp", ".jpg", ".jpeg")
 VIDEO_SUFFIXES = (".mp4", ".avi", ".mov", ".mkv", ".m4v", ".mpg", ".mpeg", ".webm", ".wmv")
@@ -35,9 +36,9 @@ def open_file(path: Path, hints: Hints, one_frame: bool = False) -> Source:
         suffix = ".hdr"
     with reading(path):
         if suffix in VIDEO_SUFFIXES:
-            from bandtrack.sequences.video import open_video
-
-            return open_video(path, hints)
+            return open_video(path)
         module, function = _READERS[suffix]
         stored = getattr(import_module(f"bandtrack.sequences.{module}"), function)(path, hints)
-        return frames_of(path, stored, hints, one_frame)
+        if stored is None and one_frame:
+            raise InputError(f"{path} is an animation, not one frame: give it by itself")
+        return open_video(path) if stored is None else frames_of(path, stored, hints, one_frame)

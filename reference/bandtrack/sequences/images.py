@@ -17,11 +17,16 @@ _GREY_MODES = ("1", "L", "LA", "I", "I;16", "I;16B", "F")
 _ENDINGS = {b"\xff\xd8": b"\xff\xd9", b"\x89P": b"IEND\xaeB`\x82"}
 
 
-def open_image(path: Path, hints: Hints) -> Stored:
+def open_image(path: Path, hints: Hints) -> Stored | None:
+    """None for an animated PNG, which is a video."""
     try:
         with Image.open(path) as image:
             width, height = image.size
             grey = image.mode in _GREY_MODES
+            if image.format == "PNG" and getattr(image, "is_animated", False):
+                return None
+            if image.format == "WEBP" and getattr(image, "is_animated", False):
+                raise InputError(f"{path} is an animated WebP: save it as a video or as frames")
     except UnidentifiedImageError as error:
         raise InputError(f"cannot read {path}: it is not an image, or is damaged") from error
     except Image.DecompressionBombError as error:

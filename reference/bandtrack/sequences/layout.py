@@ -6,10 +6,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from bandtrack.errors import InputError
+from bandtrack.output import SIGNATURE
 from bandtrack.sensor import Sensor
 from bandtrack.sequences.boxfile import TRUTH_NAME, record_path
+from bandtrack.sequences.envi import DATA_SUFFIXES, header_of
 from bandtrack.sequences.folders import frame_files, visible
-from bandtrack.sequences.formats import VIDEO_SUFFIXES
+from bandtrack.sequences.formats import FRAME_SUFFIXES, VIDEO_SUFFIXES
+from bandtrack.sequences.names import family
+from bandtrack.sequences.truth import ABSENCE_FILES
 
 # Folders that hold the frames of the sequence above them, in order of preference.
 _FRAME_FOLDERS = (
@@ -62,16 +66,31 @@ def find_layout(path: Path) -> Layout:
     return Layout(full.parent.name, frames, next(filter(None, map(_truths, places)), ()))
 
 
-def implied_sensor(frames: Path) -> Sensor | None:
-    """The HOT camera that the folders around these 16-bit grey frames name."""
+def is_sequence_data(path: Path) -> bool:
+    """Whether this existing file is a frame, truth or video of any sequence, opened or not."""
+    suffix = path.suffix.lower()
+    if suffix in VIDEO_SUFFIXES:
+        return any(truth.stem.startswith(path.stem) for truth in _named_truths(path))
+    if suffix not in FRAME_SUFFIXES:
+        return path.name in ABSENCE_FILES or (
+            header_of(path) is not None and suffix in DATA_SUFFIXES
+        )
+    with path.open("rb") as file:
+        if SIGNATURE.encode() in file.read(1024):
+            return False
+    series = [other for other in frame_files(path.parent) if family(other) == family(path)]
+    placed = _absolute(path).parent.name.lower() in _FRAME_FOLDERS or bool(_truths(path.parent))
+    return "#" in family(path) and (len(series) > 1 or placed)
+
+
+def named_sensor(frames: Path) -> Sensor | None:
+    """The HOT camera that the folders around these frames name."""
     folder = frames if frames.is_dir() else frames.parent
     for full in (_absolute(folder), folder.resolve()):
-        for name in full.parts[:-4:-1]:
-            if camera := CAMERA_FOLDER.fullmatch(name.lower()):
+        for name in reversed(full.parts):
+            if camera := CAMERA_FOLDER.fullmatch(name):
                 return Sensor.parse(camera[1])
-        if full.name.lower() == "hsi":
-            return Sensor.parse("vis")
-    return None
+    return Sensor.parse("vis") if _absolute(folder).name.lower() == "hsi" else None
 
 
 def _absolute(path: Path) -> Path:

@@ -6,8 +6,7 @@ import numpy as np
 import scipy.io
 
 from bandtrack.arrays import Array
-from bandtrack.errors import InputError
-from bandtrack.sequences.source import Hints
+from bandtrack.sequences.source import Hints, need
 from bandtrack.sequences.stored import Stored, choose_variable, find_wavelengths
 
 _NUMERIC = {"single", "double"} | {f"{u}int{bits}" for u in ("", "u") for bits in (8, 16, 32, 64)}
@@ -33,11 +32,7 @@ def open_matlab(path: Path, hints: Hints) -> Stored:
 
 def _open_hdf5(path: Path, hints: Hints) -> Stored:
     """HDF5 holds the axes in reverse. Shapes here, and so --axes, are as MATLAB shows them."""
-    try:
-        import h5py
-    except ModuleNotFoundError as error:
-        raise InputError(f"{path} is a v7.3 file, which needs h5py: pip install h5py") from error
-
+    h5py = need("h5py", path)
     with h5py.File(path, "r") as file:
         shapes = {
             name: item.shape[::-1]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from fractions import Fraction
 from pathlib import Path
 from typing import overload
 
@@ -35,6 +36,8 @@ class Sequence:
     notes: tuple[str, ...]
     # Every file of the sequence, so that no output replaces one.
     files: tuple[Path, ...] = field(repr=False)
+    # Frames a second, for a video file.
+    rate: Fraction | None
     # Which of the frames present these are, from 0.
     indices: range
     _source: Source = field(repr=False)

@@ -3,7 +3,10 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from fractions import Fraction
+from importlib import import_module
 from pathlib import Path
+from typing import Any
 
 from bandtrack.arrays import Array
 from bandtrack.errors import BandtrackError, InputError
@@ -24,6 +27,8 @@ class Source:
     notes: tuple[str, ...] = ()
     # A stream, such as a video, is quick only when it is read in order.
     in_order: bool = False
+    # Frames a second, where the file says.
+    rate: Fraction | None = None
 
 
 @dataclass(frozen=True)
@@ -33,6 +38,14 @@ class Hints:
     axes: str | None = None
     variable: str | None = None
     mosaic: bool = False
+
+
+def need(package: str, path: Path) -> Any:
+    """Import a package that not every install has."""
+    try:
+        return import_module(package)
+    except ModuleNotFoundError as error:
+        raise InputError(f"{path} needs the package {package}: pip install {package}") from error
 
 
 @contextmanager

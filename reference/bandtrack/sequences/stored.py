@@ -17,6 +17,7 @@ from bandtrack.sequences.source import Hints, Source
 _WAVELENGTH_NAMES = {"wavelength", "wavelengths", "wl", "wvl", "lambda", "lambdas", "bands"}
 # No camera sees below this many nanometres, so smaller values are micrometres.
 _SHORTEST_NANOMETRES = 100
+_HUGE = np.float32(1e37)
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,9 @@ class Stored:
     notes: tuple[str, ...] = ()
     # Files other than the one that was opened.
     companions: tuple[Path, ...] = ()
+    # The value that stands for no data, and the bands that hold none. Both are read as NaN.
+    fill: float | None = None
+    bad_bands: tuple[int, ...] = ()
 
 
 def frames_of(path: Path, stored: Stored, hints: Hints, one_frame: bool) -> Source:
@@ -73,6 +77,7 @@ def frames_of(path: Path, stored: Stored, hints: Hints, one_frame: bool) -> Sour
             raise InputError(f"{path} holds {pixels.dtype} values, which are not pixels")
         rest = axes.replace("t", "")
         pixels = pixels.transpose([rest.index(axis) for axis in "hwb" if axis in rest])
+        pixels = _without_fill(pixels, stored)
         if size.get("b") == 1:
             pixels = pixels[..., 0]
         return np.ascontiguousarray(pixels, pixels.dtype.newbyteorder("="))
@@ -86,6 +91,20 @@ def frames_of(path: Path, stored: Stored, hints: Hints, one_frame: bool) -> Sour
         notes=notes,
         in_order=True,
     )
+
+
+def _without_fill(pixels: Array, stored: Stored) -> Array:
+    # Trackers take NaN as black, which an unsigned 0 is already.
+    fill = None if stored.fill == 0 and pixels.dtype.kind == "u" else stored.fill
+    if fill is None and not stored.bad_bands:
+        return pixels
+    pixels = pixels.astype(np.promote_types(pixels.dtype, np.float32))
+    if fill is not None:
+        # Headers round the largest float, -3.4028235e38, to as few as two digits.
+        huge = abs(fill) > _HUGE
+        pixels[abs(pixels) > _HUGE if huge else pixels == pixels.dtype.type(fill)] = np.nan
+    pixels[..., list(stored.bad_bands)] = np.nan
+    return pixels
 
 
 def choose_variable(

@@ -4,46 +4,57 @@ import logging
 import math
 import threading
 import weakref
-from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import tifffile
-from PIL import Image
 
 from bandtrack.arrays import Array
 from bandtrack.errors import InputError
+from bandtrack.frame import check_size
 from bandtrack.sequences.source import Hints
 from bandtrack.sequences.stored import Stored
 
 _AXES = {"T": "t", "Y": "h", "X": "w", "C": "b", "S": "b", "E": "b"}
+_GDAL_NODATA = 42113
 
 # tifffile logs damage that is reported here as an error.
 logging.getLogger("tifffile").addHandler(logging.NullHandler())
 
 
 def open_tiff(path: Path, hints: Hints) -> Stored:
-    file = tifffile.TiffFile(path)
-    read_pages = _Pages(path, file).read
+    file, lock = tifffile.TiffFile(path), threading.Lock()
     _check_last_page(path, file)
-    series = file.series[0]
-    shape, letters = tuple(series.shape), series.axes
-    if len(file.series) > 1 and all(other.shape == shape for other in file.series):
-        shape, letters = (len(file.series), *shape), f"I{letters}"
-    page_size = math.prod(file.pages[0].shape)
+    parts = _full_size_series(path, file)
+    first, key = parts[0], parts[0].keyframe
+    check_size(key.imagelength, key.imagewidth, key.samplesperpixel, str(path))
+    pages = [(part, index) for part in parts for index in range(len(part))]
+    outer, letters = _outer_axes(parts, hints)
+    colours = _Colours(path, file, key, hints)
+    shape = (*outer, *colours.shape)
+
+    def read(start: int, count: int) -> Array:
+        with lock:
+            return np.stack(
+                [colours(part[i].asarray()) for part, i in pages[start : start + count]]
+            )
 
     def load() -> Array:
-        if math.prod(shape) > page_size * len(file.pages):
-            return np.asarray(series.asarray())  # ImageJ lists only the first page of a big stack.
-        return read_pages(0, math.prod(shape) // page_size).reshape(shape)
+        if math.prod(outer) > len(pages):  # ImageJ lists only the first page of a big stack.
+            return np.asarray(first.asarray())
+        return read(0, len(pages)).reshape(shape)
 
     def take(axis: int, index: int) -> Array | None:
-        pages, rest = divmod(math.prod(shape[1:]), page_size)
-        if axis != 0 or rest or pages * shape[0] > len(file.pages):
+        if axis != 0 or not outer or math.prod(outer) > len(pages):
             return None
-        return read_pages(index * pages, pages).reshape(shape[1:])
+        count = math.prod(outer[1:])
+        return read(index * count, count).reshape(shape[1:])
 
-    return Stored(shape, load, take, axes=_stated_axes(letters))
+    weakref.finalize(read, file.close)
+    fill = key.tags.valueof(_GDAL_NODATA)
+    axes = _stated_axes(letters + colours.letters)
+    return Stored(shape, load, take, axes, notes=colours.notes, fill=float(fill) if fill else None)
 
 
 def _check_last_page(path: Path, file: tifffile.TiffFile) -> None:
@@ -53,6 +64,32 @@ def _check_last_page(path: Path, file: tifffile.TiffFile) -> None:
         raise InputError(f"{path} is cut short or damaged: its list of pages does not end")
 
 
+def _full_size_series(path: Path, file: tifffile.TiffFile) -> list[Any]:
+    """Leave out masks, and thumbnails and overviews, which need not be marked as such."""
+    series = [one for one in file.series if not (one.keyframe.is_reduced or one.keyframe.is_mask)]
+    series = series or list(file.series)
+    width = max(one.keyframe.imagewidth for one in series)
+    parts = [one for one in series if one.keyframe.imagewidth > (width + 1) // 2 or width == 1]
+    if len({(one.keyframe.shape, one.dtype) for one in parts}) > 1:
+        raise InputError(f"{path} holds images of different sizes or depths: save each by itself")
+    return parts
+
+
+def _outer_axes(parts: list[Any], hints: Hints) -> tuple[tuple[int, ...], str]:
+    """How the pages are arranged. Several series are runs of frames, or else one frame each."""
+    inner = len(parts[0].keyframe.shape)
+    shapes = [tuple(part.shape[:-inner]) for part in parts]
+    shape, letters = shapes[0], parts[0].axes[:-inner]
+    if len(parts) == 1:
+        return shape, letters
+    runs = "T" in letters or len(hints.axes or "") == len(parts[0].shape)
+    if len(set(shapes)) == 1 and not (runs and shape):
+        return (len(parts), *shape), f"I{letters}"
+    longest = max(parts, key=lambda part: len(part.shape))
+    rest = longest.shape[1:-inner]
+    return (sum(map(len, parts)) // math.prod(rest), *rest), longest.axes[:-inner]
+
+
 def _stated_axes(letters: str) -> str | None:
     axes = "".join(_AXES.get(letter, "?") for letter in letters)
     if axes.count("?") == 1 and ("t" in axes) != ("b" in axes):
@@ -60,34 +97,36 @@ def _stated_axes(letters: str) -> str | None:
     return axes if "?" not in axes and len(set(axes)) == len(axes) else None
 
 
-class _Pages:
-    """Reads runs of pages. tifffile cannot decode LZW or JPEG without a further, large package."""
+class _Colours:
+    """Turns a page's stored samples into light: through its palette, and without its alpha."""
 
-    def __init__(self, path: Path, file: tifffile.TiffFile) -> None:
-        self._path, self._file, self._lock = path, file, threading.Lock()
-        self._first = file.pages[0].aspage()
-        weakref.finalize(self, file.close)
+    def __init__(self, path: Path, file: tifffile.TiffFile, key: Any, hints: Hints) -> None:
+        self.shape, self.letters, self.notes = tuple(key.shape), key.axes, tuple[str, ...]()
+        self._kept, self._table, self._white = None, None, None
+        model = tifffile.PHOTOMETRIC(key.photometric).name
+        if model not in ("MINISBLACK", "MINISWHITE", "RGB", "PALETTE", "CFA", "LINEAR_RAW") and (
+            model != "YCBCR" or "JPEG" not in key.compression.name
+        ):
+            raise InputError(f"{path} has {model} colour: save it as RGB or grey")
+        if model == "MINISWHITE" and key.dtype.kind == "u":
+            self._white = key.dtype.type(2**key.bitspersample - 1)
+        # ImageJ's palettes only tint measurements on the screen.
+        if model == "PALETTE" and not file.is_imagej:
+            table = (key.colormap.T >> (8 if key.colormap.max() > 255 else 0)).astype(np.uint8)
+            self._table = table[:, 0] if (table == table[:, :1]).all() else table
+            self.shape += self._table.shape[1:]
+            self.letters += "S" * (self._table.ndim - 1)
+        if list(key.extrasamples) in ([1], [2]) and "b" in (hints.axes or "b"):
+            self._axis = key.axes.index("S")
+            # Writers mark the last of any four bands as alpha. Real alpha has 8 bits, or is a mask.
+            if key.dtype == np.uint8 or len(np.unique(key.asarray().take(-1, self._axis))) <= 2:
+                self._kept = range(key.samplesperpixel - 1)
+                self.shape = tuple(n - (axis == self._axis) for axis, n in enumerate(self.shape))
+                self.notes = ("the last sample of each pixel is marked as alpha, and is ignored",)
 
-    @cached_property
-    def _image(self) -> Image.Image:
-        image = Image.open(self._path)
-        weakref.finalize(self, image.close)
-        return image
-
-    def read(self, start: int, count: int) -> Array:
-        numbers, first = range(start, start + count), self._first
-        plain = first.axes == "YX" or (first.axes == "YXS" and first.shape[2] == 3)
-        with self._lock:
-            if first.compression in tifffile.TIFF.DECOMPRESSORS or not plain:
-                return np.asarray(self._file.asarray(key=numbers))
-            return np.stack([self._decode(number) for number in numbers]).astype(first.dtype)
-
-    def _decode(self, number: int) -> Array:
-        if self._first.axes == "YX" or self._first.dtype == np.uint8:
-            self._image.seek(number)
-            return np.asarray(self._image)
-        # Pillow cuts 16-bit colour to 8. OpenCV does not, but walks from page 1 on each call.
-        import cv2
-
-        pages = cv2.imreadmulti(str(self._path), number, 1, flags=cv2.IMREAD_UNCHANGED)[1]
-        return pages[0][..., ::-1]
+    def __call__(self, samples: Array) -> Array:
+        if self._kept is not None:
+            samples = samples.take(self._kept, self._axis)
+        if self._white is not None:
+            samples = self._white - samples
+        return samples if self._table is None else self._table[samples]

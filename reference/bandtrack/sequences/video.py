@@ -1,90 +1,107 @@
-"""Video files, through OpenCV's FFmpeg."""
+"""Video files, through PyAV, at their own depth and the way up that players show them."""
 
-import os
 import threading
+from collections.abc import Generator
+from itertools import islice
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-import cv2
 import numpy as np
 
 from bandtrack.arrays import Array
 from bandtrack.errors import InputError
 from bandtrack.frame import check_size
-from bandtrack.sequences.source import Hints, Source
+from bandtrack.sequences.source import Source, need
 
-# FFmpeg's tags for grey samples of 8 and 16 bits.
-_GREY_FORMATS = (b"Y800", b"Y1\x00\x10")
+if TYPE_CHECKING:
+    from av import VideoFrame
+    from av.container import InputContainer
+
+# If this many packets give as many frames, the rest are counted without decoding.
+_TRIAL_PACKETS = 24
+_SLACK_SECONDS = 1.0
 
 
-def open_video(path: Path, hints: Hints) -> Source:
-    # FFmpeg would print its own lines about damage that is reported here as an error.
-    os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
-    capture = _capture(path)
-    height, width = capture.get(cv2.CAP_PROP_FRAME_HEIGHT), capture.get(cv2.CAP_PROP_FRAME_WIDTH)
-    check_size(int(height), int(width), 3, str(path))
-    claimed = int(capture.get(cv2.CAP_PROP_FRAME_COUNT))
-    length = _count_frames(path)
+def open_video(path: Path) -> Source:
+    with _open(path) as file:
+        stream = file.streams.video[0]
+        check_size(stream.height, stream.width, 3, str(path))
+        rate = stream.average_rate or stream.guessed_rate
+        length, whole = _count(file)
+    if length is None:
+        length = sum(1 for _ in _frames(path))
     if length == 0:
         raise InputError(f"cannot read {path}: it holds no frames")
-    notes: tuple[str, ...] = ()
-    if length < claimed - 1:
-        notes += (f"{path.name} has {length} frames, not its header's {claimed}: is it cut short?",)
-    reader = _Reader(path, hints.mosaic)
-    tag = _pixel_format(capture)
-    if tag.startswith(b"Y1") and tag[3] in range(9, 17) and reader.read(0).dtype == np.uint8:
-        raise InputError(
-            f"{path} has {tag[3]}-bit samples, which this OpenCV would cut to 8: "
-            "convert it to 16-bit PNG frames"
-        )
-    return Source(length, reader.read, lambda _: path, (path,), notes=notes, in_order=True)
+    notes = () if whole else (f"{path.name} is cut short or damaged: it has {length} frames",)
+    read = _Reader(path).read
+    return Source(length, read, lambda _: path, (path,), notes=notes, in_order=True, rate=rate)
 
 
-def _count_frames(path: Path) -> int:
-    """The header's count is often only an estimate."""
-    packets = _capture(path)
-    packets.set(cv2.CAP_PROP_FORMAT, -1)  # No decoding.
-    count = sum(1 for _ in iter(packets.grab, False))
-    # A trimmed video keeps packets that it never shows. Only then must it all be decoded.
-    end = _capture(path)
-    if end.set(cv2.CAP_PROP_POS_FRAMES, count - 1) and end.grab() and not end.grab():
-        return count
-    return sum(1 for _ in iter(_capture(path).grab, False))
-
-
-def _pixel_format(capture: cv2.VideoCapture) -> bytes:
-    return (int(capture.get(cv2.CAP_PROP_CODEC_PIXEL_FORMAT)) % 2**32).to_bytes(4, "little")
-
-
-def _capture(path: Path) -> cv2.VideoCapture:
+def _open(path: Path) -> "InputContainer":
     # An absolute path cannot be taken for a URL.
-    capture = cv2.VideoCapture(str(path.absolute()), cv2.CAP_FFMPEG)
-    if not capture.isOpened():
-        raise InputError(f"cannot read {path}: it is cut short, or not a video that OpenCV knows")
-    if _pixel_format(capture) in _GREY_FORMATS:
-        capture.set(cv2.CAP_PROP_CONVERT_RGB, 0)
-    return capture
+    file: InputContainer = need("av", path).open(str(path.absolute()), metadata_errors="replace")
+    if not file.streams.video:
+        raise InputError(f"{path} holds no video")
+    return file
+
+
+def _count(file: "InputContainer") -> tuple[int | None, bool]:
+    """The number of frames, unless only decoding can tell it, and whether the file is whole."""
+    stream = file.streams.video[0]
+    count, decoded, end, whole = 0, 0, 0.0, True
+    for packet in file.demux():
+        whole &= not packet.is_corrupt
+        if packet.pts is not None and packet.time_base:
+            end = max(end, float((packet.pts + (packet.duration or 0)) * packet.time_base))
+        if packet.stream is stream and packet.size and not packet.is_corrupt:
+            decoded += len(stream.decode(packet)) if count < _TRIAL_PACKETS else 0
+            count += not packet.is_discard
+    if "matroska" in file.format.name:  # It drops half a packet without a word.
+        whole &= end > (file.duration or 0) / 1e6 - _SLACK_SECONDS
+    decoded += len(stream.decode(None))
+    # VP8 may have packets that show nothing anywhere.
+    regular = decoded == min(count, _TRIAL_PACKETS) and stream.codec_context.name != "vp8"
+    return count if regular else None, whole
+
+
+def _frames(path: Path) -> "Generator[VideoFrame, None, None]":
+    with _open(path) as file:
+        stream = file.streams.video[0]
+        stream.thread_type = "AUTO"
+        for packet in file.demux(stream):
+            if not packet.is_corrupt:
+                yield from stream.decode(packet)
+
+
+def pixels_of(frame: "VideoFrame") -> Array:
+    """H x W if it is grey, and else RGB; in 16 bits, not scaled, if it has more than 8."""
+    form = frame.format
+    bits = max(part.bits for part in form.components)
+    if form.name.startswith(("gray", "ya", "mono")):
+        wanted = "gray" if bits <= 8 else "grayf32le" if "f" in form.name else f"gray{bits}le"
+    else:
+        wanted = "rgb24" if bits <= 8 else f"gbrp{min(bits, 16)}le"
+    pixels: Array = frame.to_ndarray(format=wanted)
+    if (matrix := frame.side_data.get("DISPLAYMATRIX")) is not None:
+        across, down_by_x, _, across_by_y, down = np.frombuffer(bytes(matrix), np.int32)[:5]
+        if abs(down_by_x) > abs(across):
+            pixels, across, down = pixels.swapaxes(0, 1), across_by_y, down_by_x
+        pixels = pixels[:: -1 if down < 0 else 1, :: -1 if across < 0 else 1]
+    return np.array(pixels, order="C")
 
 
 class _Reader:
     """Decodes forwards, and starts again to go back: seeking lands on the wrong frame."""
 
-    def __init__(self, path: Path, mosaic: bool) -> None:
-        self._path, self._mosaic = path, mosaic
-        self._lock = threading.Lock()
-        self._capture, self._next = _capture(path), 0
+    def __init__(self, path: Path) -> None:
+        self._path, self._lock = path, threading.Lock()
+        self._frames, self._next = _frames(path), 0
 
     def read(self, index: int) -> Array:
         with self._lock:
             if index < self._next:
-                self._capture, self._next = _capture(self._path), 0
-            while self._next < index and self._capture.grab():
-                self._next += 1
-            found, pixels = self._capture.read()
-            self._next += 1
-        if not found:
-            raise InputError(f"cannot read frame {index + 1} of {self._path}: it is cut short")
-        if pixels.ndim == 2:
-            return pixels
-        if self._mosaic and np.array_equal(pixels[..., 0], pixels[..., 2]):
-            return pixels[..., 1].copy()  # OpenCV gives grey video as three equal planes.
-        return cv2.cvtColor(pixels, cv2.COLOR_BGR2RGB)
+                self._frames, self._next = _frames(self._path), 0
+            skipped, self._next = index - self._next, index + 1
+            for frame in islice(self._frames, skipped, None):
+                return pixels_of(frame)
+        raise InputError(f"cannot read frame {index + 1} of {self._path}: it is cut short")

@@ -108,6 +108,12 @@ def test_the_video_shows_the_box_where_it_is(clip, capsys, name):
         ("--out {}/0003.png", "it is an input"),
         ("--out {}/0003.png --frames 1:2", "it is an input"),
         ("--out {}/groundtruth_rect.txt --truth none --box 1,2,3,4", "it is an input"),
+        ("--out {}/../RGB/0001.png", "part of a sequence"),
+        ("--video infrared.mp4", "part of a sequence"),
+        ("--out core.toml --config core.toml", "it is an input"),
+        ("--out core.toml --tracker amft --set weights=core.toml", "it is an input"),
+        ("--out infrared", "infrared.json: bandtrack did not make it"),
+        ("--box 0.2,0.3,0.25,0.4", "not fractions"),
         ("--out other_gt.txt", "that of a truth file"),
         ("--out {}/0003.png/a.txt", "not a folder"),
         ("--out a.mp4 --video a.mp4", "both"),
@@ -118,6 +124,9 @@ def test_the_video_shows_the_box_where_it_is(clip, capsys, name):
 )
 def test_bad_input_gets_one_line_and_changes_nothing(clip, tmp_path, capsys, arguments, cause):
     (tmp_path / "other_gt.txt").write_text("1,2,3,4\n")
+    (clip.parent / "RGB").mkdir()
+    for name in "infrared.mp4", "infrared.json", "core.toml", clip.parent / "RGB/0001.png":
+        (tmp_path / name).write_text("word_bits = 16")
 
     def files():
         return {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()}
@@ -141,14 +150,16 @@ def test_a_truncated_frame_keeps_the_boxes_so_far_and_the_older_result(clip, tmp
     }
 
 
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
-def test_an_interrupt_keeps_the_boxes_so_far(clip, capsys, monkeypatch, stop):
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
+def test_an_interrupt_keeps_the_boxes_so_far(clip, capsys, monkeypatch, request, stop):
     def interrupt(self):
         if len(calls) == 2:
             os.kill(os.getpid(), stop)
         calls.append(self)
 
     calls = []
+    previous = signal.signal(signal.SIGHUP, signal.SIG_DFL)  # The tests may run under nohup.
+    request.addfinalizer(lambda: signal.signal(signal.SIGHUP, previous))
     monkeypatch.setattr("bandtrack_host.running.run.Step.response", property(interrupt))
     status = main(["track", str(clip), *TRACKER, "--out=a.txt", "--video=a.mp4", "--response"])
     assert status == 130
@@ -185,6 +196,28 @@ def test_info(clip, tmp_path, capsys, monkeypatch):
     assert expected.items() <= facts.items()
     assert cv2.imread(facts["preview"]).shape[1] > 1000
     assert "it is an input" in refusal(capsys, "info", clip, "--preview", clip / "0001.png")
+
+
+@pytest.mark.parametrize("suffix", [".png", ".jpg"])
+def test_a_preview_replaces_a_preview_but_no_frame(clip, tmp_path, capsys, suffix):
+    for number in 1, 2:
+        cv2.imwrite(f"left{number}{suffix}", np.zeros((8, 8), np.uint8))
+    assert "part of a sequence" in refusal(capsys, "info", clip, "--preview", f"left1{suffix}")
+    (tmp_path / f"view2{suffix}").touch()
+    for _ in range(2):
+        run(capsys, "info", clip, "--preview", f"view1{suffix}")
+
+
+def test_track_says_how_it_read_the_frames(clip, capsys):
+    assert main(["track", str(clip), *TRACKER]) == 0
+    assert "96x64, 16 bands, from a 4x4 mosaic" in capsys.readouterr().out
+
+
+def test_modules_are_there_after_a_bare_import():
+    script = (
+        "import bandtrack as b; b.scoring.score, b.synthetic.generate; assert not hasattr(b, 'x')"
+    )
+    subprocess.run([sys.executable, "-c", script], check=True)
 
 
 def test_info_shows_wavelengths_despite_missing_samples(tmp_path, capsys):

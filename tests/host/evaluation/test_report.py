@@ -1,5 +1,7 @@
 import csv
+import os
 import shutil
+import time
 from html.parser import HTMLParser
 from pathlib import Path
 
@@ -55,3 +57,27 @@ def test_no_table_outlives_its_report(cli, write_video, no_plots):
     assert rows("differences.csv")
     cli("eval", "set", "--tracker", "bacf")
     assert not Path("eval-set/differences.csv").exists()
+
+
+@pytest.mark.parametrize("name", ["attributes.csv", "summary.csv", "report.html", "success.png"])
+@pytest.mark.parametrize("earlier", [False, True])
+def test_a_users_file_is_kept_and_nothing_is_tracked(cli, write_video, no_plots, name, earlier):
+    write_video(Path("set/a"))
+    Path("mine").mkdir()
+    if earlier:
+        cli("eval", "set", "--tracker", "bacf", "--out", "mine")
+    Path("mine", name).write_text("labels")
+    _, err = cli("eval", "set", "--tracker", "paper", "--out", "mine", status=1)
+    assert f"will not write over {name}" in err
+    assert Path("mine", name).read_text() == "labels" and not Path("mine/results/paper").exists()
+
+
+def test_a_report_without_its_list_of_files_is_replaced_but_no_later_file(
+    cli, write_video, no_plots
+):
+    write_video(Path("set/a"))
+    for _ in range(2):
+        cli("eval", "set", "--tracker", "bacf")
+        Path("eval-set/.bandtrack.json").unlink()
+    os.utime("eval-set/summary.csv", (time.time() + 9,) * 2)
+    assert "over summary.csv in" in cli("eval", "set", "--tracker", "bacf", status=1)[1]

@@ -1,5 +1,6 @@
 """Each format is written by its own library, and must read back sample for sample."""
 
+import gzip
 import struct
 import subprocess
 import sys
@@ -66,6 +67,42 @@ def test_envi_header_from_windows_with_an_offset(tmp_path):
     (tmp_path / "A.RAW").write_bytes(bytes(7) + VIDEO[0].tobytes())
     assert_frames(open_sequence(tmp_path / "A.HDR"), VIDEO[:1])
     assert "no byte order" in open_sequence(tmp_path / "A.RAW").notes[0]
+
+
+def write_envi(folder, extra, data, encoding="utf-8"):
+    sizes = "ENVI\nsamples = 26\nlines = 20\nbands = 5\ndata type = 12\ninterleave = bip\n"
+    (folder / "a.hdr").write_bytes((sizes + extra).encode(encoding))
+    (folder / "a.dat").write_bytes(data)
+    return folder / "a.hdr"
+
+
+@pytest.mark.parametrize("encoding", ["latin-1", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize(
+    "listed",
+    ["{{{}}}", "{}", "\n{{\n{}\n}} ; measured", "{}\ndescription = {{é\nbands = 9}}"],
+)
+@pytest.mark.parametrize("comma", [", ", ",\r\n "])
+def test_envi_headers_as_they_are_saved(tmp_path, encoding, listed, comma):
+    values = listed.format(comma.join(str(value / 1000) for value in WAVELENGTHS))
+    extra = f"wavelength units = \xb5m\nwavelength = {values}\n"
+    sequence = open_sequence(write_envi(tmp_path, extra, VIDEO[0].tobytes(), encoding))
+    assert (sequence.wavelengths, sequence.shape) == (WAVELENGTHS, (20, 26, 5))
+
+
+def test_compressed_envi(tmp_path):
+    extra = "file compression = 1\nheader offset = 3\n"
+    data = bytes(3) + VIDEO[0].tobytes()
+    assert_frames(open_sequence(write_envi(tmp_path, extra, gzip.compress(data))), VIDEO[:1])
+    with pytest.raises(InputError, match="cut short"):
+        open_sequence(write_envi(tmp_path, extra, gzip.compress(data[:-9])))
+
+
+def test_envis_ignored_value_and_bad_bands_are_nan(tmp_path):
+    extra = f"data ignore value = {VIDEO[0, 0, 0, 0]:.8e}\nbbl = {{1, 1, 0, 1.0, 1}}\n"
+    expected = np.where(VIDEO[0] == VIDEO[0, 0, 0, 0], np.nan, VIDEO[0])
+    expected[..., 2] = np.nan
+    cube = open_sequence(write_envi(tmp_path, extra, VIDEO[0].tobytes()))[0]
+    np.testing.assert_array_equal(cube, expected)
 
 
 @pytest.mark.parametrize("axes", ["thwb", "tbhw", "hwbt"])
@@ -246,7 +283,7 @@ def png_header(width, height):
 
 CAPPED = """
 import resource, sys
-import cv2, h5py, scipy.io, spectral, tifffile
+import cv2, h5py, imagecodecs, scipy.io, tifffile
 from bandtrack import InputError
 from bandtrack import open_sequence
 used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()

@@ -200,3 +200,124 @@ def test_the_twenty_real_sequences_open(data):
     sequences = [open_sequence(path) for path in [*data.glob("video/*"), *data.glob("thermal/*")]]
     assert sum(map(len, sequences)) == sum(len(one.truth) for one in sequences) == 4189
     assert not any(one.notes for one in sequences)
+
+
+def write_named(folder, names):
+    """Each image is filled with its place in `names`."""
+    for index, name in enumerate(names):
+        cv2.imwrite(str(folder / name), np.full((8, 8), index, np.uint8))
+
+
+@pytest.mark.parametrize(
+    "stems",
+    [
+        ["99.875", "100.0", "100.125", "100.25", "100.5"],
+        ["t=0s", "t=0.05s", "t=0.1s", "t=1s", "t=1.5s"],
+        ["t_-1.5", "t_-0.25", "t_0.0", "t_0.125", "t_0.5"],
+        ["1.8", "1.9", "1.10", "1.11", "2.1"],
+        ["a-1", "a-2", "a-10"],
+        ["frame.1", "frame.2", "frame.10"],
+        ["2024.1.9", "2024.1.10", "2024.2.1"],
+        ["120059_2", "120100_0", "120100_1", "120100_2", "120101_0"],
+    ],
+)
+def test_names_sort_by_time(tmp_path, stems):
+    write_named(tmp_path, [f"{stem}.png" for stem in stems])
+    assert numbers_in(open_sequence(tmp_path)) == list(range(len(stems)))
+
+
+@pytest.mark.parametrize("pattern", ["IMG_{t:04}_{b}.tif", "DJI_{t:03}{b}.TIF", "{t}.5_ch{b}.png"])
+def test_the_lenses_of_one_capture_are_bands(tmp_path, pattern):
+    write_named(tmp_path, [pattern.format(t=t, b=b) for t in (9, 10) for b in range(1, 6)])
+    if "DJI" in pattern:
+        write_named(tmp_path, ["DJI_0090.JPG", "DJI_0100.JPG"])
+    assert [frame[0, 0].tolist() for frame in open_sequence(tmp_path)] == [
+        [0, 1, 2, 3, 4],
+        [5, 6, 7, 8, 9],
+    ]
+
+
+@pytest.mark.parametrize(
+    ("pattern", "axes"), [("s{t}_{b}.png", "tbhw"), ("cam{b}_{t}.png", "bthw")]
+)
+def test_two_counters_in_the_names_need_axes(tmp_path, pattern, axes):
+    write_named(tmp_path, [pattern.format(t=t, b=b) for t in range(3) for b in range(2)])
+    with pytest.raises(InputError, match="give --axes tbhw"):
+        open_sequence(tmp_path)
+    frames = open_sequence(tmp_path, axes=axes)
+    assert [frame[0, 0].tolist() for frame in frames] == [[0, 1], [2, 3], [4, 5]]
+    assert len(open_sequence(tmp_path, axes="thw")) == 6
+
+
+def xs(sequence):
+    return np.nan_to_num(sequence.truth[:, 0]).tolist()
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("x,y,w,h|1,0,4,4|,,,|3,0,4,4", [1, 0, 3]),
+        (",,,|x,y,w,h|,,,|2,0,4,4|,,,|,,,|,,,", [0, 2, 0]),
+        ("1;0;4;4|;;;|;;;", [1, 0, 0]),
+        ("1\t0\t4\t4|\t\t\t|3\t0\t4\t4", [1, 0, 3]),
+        ("1,0,4,4|,,,|2,0,4,4|3,0,4,4|,,,", [1, 2, 3]),
+        (",x,y,w,h|0,1,0,4,4|1,,,,|2,3,0,4,4", [1, 0, 3]),
+        ("frame,x,y,w,h|2,3,0,4,4|0,1,0,4,4|1,,,,", [1, 0, 3]),
+        ("frame,x,y,w,h|2,2,0,4,4|3,3,0,4,4|4,4,0,4,4", [0, 2, 3]),
+        ("ID,x,y,w,h|a_3,3,0,4,4|a_1,1,0,4,4|a_2,2,0,4,4", [1, 2, 3]),
+        ("x,y,w,h,visible|1,0,4,4,1|2,0,4,4,0|3,0,4,4,1", [1, 0, 3]),
+    ],
+)
+def test_each_row_meets_its_own_frame(tmp_path, text, expected):
+    write_frames(tmp_path)
+    (tmp_path / "gt.csv").write_text(text.replace("|", "\n") + "\n")
+    assert xs(open_sequence(tmp_path)) == expected
+
+
+def test_a_frame_column_meets_the_numbers_in_the_names(tmp_path):
+    write_frames(tmp_path, [21, 22, 23])
+    for numbers in range(21, 24), range(1, 41):
+        rows = "".join(f"{number},{number},0,4,4\n" for number in numbers)
+        (tmp_path / "gt.csv").write_text(f"frame,x,y,w,h\n{rows}")
+        assert xs(open_sequence(tmp_path)) == [21, 22, 23]
+
+
+@pytest.mark.parametrize(
+    ("name", "flags"),
+    [
+        ("out_of_view.txt", "0,1,0"),
+        ("full_occlusion.txt", "0,1,0\n"),
+        ("absence.label", "0\r\n1\r\n0\r\n"),
+        ("cover.label", "8\n0\n1\n"),
+    ],
+)
+def test_absence_flags_beside_the_truth(tmp_path, name, flags):
+    write_frames(tmp_path)
+    write_truth(tmp_path / "groundtruth.txt")
+    (tmp_path / name).write_text(flags)
+    assert xs(open_sequence(tmp_path)) == [1, 0, 3]
+    (tmp_path / name).write_text("0,1")
+    with pytest.raises(InputError, match="a flag for each"):
+        open_sequence(tmp_path)
+
+
+def test_the_truths_of_anti_uav_and_nfs_are_found(tmp_path):
+    write_frames(tmp_path / "uav")
+    text = '{"exist": [1, 0, 0], "gt_rect": [[1, 0, 4, 4], [], [3, 0, 4, 4]]}'
+    (tmp_path / "uav/IR_label.json").write_text(text)
+    assert xs(open_sequence(tmp_path / "uav")) == [1, 0, 0]
+    write_frames(tmp_path / "ball/30/ball")
+    rows = (f'0 {t} 0 {t + 4} 4 {t} {int(t == 2)} 0 1 "red ball"\n' for t in (1, 2, 3))
+    (tmp_path / "ball/30/ball.txt").write_text("".join(rows))
+    assert xs(open_sequence(tmp_path / "ball/30/ball")) == [1, 0, 3]
+    assert open_sequence(tmp_path / "ball/30/ball").first_box == (1, 0, 4, 4)
+
+
+def test_a_slice_is_a_sequence_with_its_own_truth(tmp_path):
+    write_frames(tmp_path, range(1, 7))
+    write_truth(tmp_path / "groundtruth.txt", 6)
+    for span in slice(2, 5), slice(None, None, -2), slice(-1, None):
+        part = open_sequence(tmp_path)[span]
+        assert numbers_in(part) == xs(part) == list(range(1, 7))[span]
+        assert part.first_box.x == xs(part)[0]
+    assert list(open_sequence(tmp_path)[3:3]) == []
