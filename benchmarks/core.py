@@ -15,7 +15,7 @@ from benchmarks.passes import Setup
 FRAMES = 12
 SIZE = (512, 256)
 TARGET = (32, 32)
-LARGE = 88  # close to the dearest target: its crop is nearly the largest, and skips columns
+LARGE = 88  # its crop is wide and skips columns, which is dear; a frame-filling one is cheap
 
 
 class Counts(NamedTuple):

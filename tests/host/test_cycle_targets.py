@@ -45,7 +45,7 @@ def test_a_32_pixel_target(tracker, clip):
     assert mean_cycles(tracker, clip, Box(*clip.truth[0])) <= MOST_CYCLES[tracker.board.name]
 
 
-@pytest.mark.parametrize("box", [Box(212, 84, 88, 88), Box(0, 0, *SIZE)], ids=["dear", "whole"])
+@pytest.mark.parametrize("box", [Box(212, 84, 88, 88), Box(0, 0, *SIZE)], ids=["88x88", "whole"])
 def test_a_large_target(tracker, clip, box):
     assert mean_cycles(tracker, clip, box) <= 4 * MOST_CYCLES[tracker.board.name]
 

@@ -1,3 +1,4 @@
+# amaranth: UnusedElaboratable=no
 """The feature stages, joined."""
 
 from typing import Any

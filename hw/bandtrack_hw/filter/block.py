@@ -1,3 +1,4 @@
+# amaranth: UnusedElaboratable=no
 """The filter's sequencer and datapath, joined."""
 
 from typing import Any

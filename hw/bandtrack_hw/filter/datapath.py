@@ -1,3 +1,4 @@
+# amaranth: UnusedElaboratable=no
 """The filter's stages, and the ways that words take between them and through the one FFT."""
 
 from typing import Any
