@@ -108,7 +108,8 @@ class SimulatedDevice(pynq.Device):  # type: ignore[misc]
     def __init__(self, board: Board, bus: SimulatedBus) -> None:
         super().__init__("simulated")
         processor = _PROCESSORS[board.processor]
-        self.arch = processor.arch
+        # PYNQ 3.0 reads the second, and later releases the first.
+        self.arch = pynq.ps.CPU_ARCH = processor.arch
         self.capabilities = {"REGISTER_RW": True}
         self.bus = bus
         self.clock_registers = dict(processor.boot)

@@ -91,5 +91,11 @@ def test_paper_fpga_gives_this_machines_boxes(generated, arm, tmp_path):
     assert boxes(arm.folder) == boxes(tmp_path)
 
 
+def test_video_is_written_and_read(arm, tmp_path):
+    clip = generate(frames=3, size=(96, 64), target=(20, 16)).save(tmp_path)
+    arm.run("track", clip, "--video", "overlay.mp4")
+    assert arm.run("info", "overlay.mp4", "--preview", "first.png")[0]["frames"] == 3
+
+
 def test_a_float_tracker_says_what_it_needs(generated, arm):
     assert "needs numba" in arm.run("track", *generated, "--tracker", "bacf", status=1)[1]

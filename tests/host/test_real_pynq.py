@@ -51,6 +51,7 @@ def test_the_board_path(pynq_version, name, wheel, tmp_path):
     probe = probe_design(board.core_table["bus_bits"])
     export_core(board, probe, tmp_path)
     variables = {
+        "PYTHONPATH": "",
         "BOARD": name,
         "PYNQ_VERSION": pynq_version,
         "PROBE_LIBRARY": str(simulator_library(probe)),
