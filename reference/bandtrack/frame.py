@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -33,8 +35,10 @@ class Frame:
     Each pixel is a tile of samples: 4 lines of 4 in a HOT mosaic, one line of all bands in a cube.
     """
 
-    tiles: Array
+    stored: Array
     bands: int
+    # Samples outside this range read as NaN. That makes a copy of the part that is read.
+    valid: tuple[float, float] | None = None
 
     @classmethod
     def of(cls, pixels: Array, sensor: Sensor | None = None) -> "Frame":
@@ -55,15 +59,23 @@ class Frame:
         whole = pixels[: height * sensor.rows, : width * sensor.columns]
         return cls(whole.reshape(height, sensor.rows, width, sensor.columns), sensor.bands)
 
+    @cached_property
+    def tiles(self) -> Array:
+        return self._screened(self.stored)
+
+    @property
+    def dtype(self) -> "np.dtype[Any]":
+        return self.stored.dtype
+
     @property
     def shape(self) -> tuple[int, int, int]:
         """Height, width and bands of the cube."""
-        return self.tiles.shape[0], self.tiles.shape[2], self.bands
+        return self.stored.shape[0], self.stored.shape[2], self.bands
 
     @property
     def is_digital(self) -> bool:
         """Whether the samples are uint8 or uint16, which the core reads as they are."""
-        return self.tiles.dtype in (np.uint8, np.uint16)
+        return self.dtype in (np.uint8, np.uint16)
 
     def digitised(self, scale: Callable[[Floats], Floats], top: int) -> "Frame":
         """A uint16 copy: `scale` of the samples, rounded and held from 0 to `top`. NaN is 0."""
@@ -71,19 +83,26 @@ class Frame:
             values = scale(self.tiles.astype(np.float64))
         return Frame(np.rint(np.fmin(np.fmax(values, 0), top)).astype(np.uint16), self.bands)
 
-    def band(self, index: int) -> Array:
-        """One band as an H x W view."""
-        line, sample = divmod(index, self.tiles.shape[3])
-        return self.tiles[:, line, :, sample]
+    def band(self, index: int, at: tuple[Array | slice, ...] = ()) -> Array:
+        """One band as an H x W view, or the rows and columns `at` of it."""
+        line, sample = divmod(index, self.stored.shape[3])
+        return self._screened(self.stored[:, line, :, sample][at])
 
     def pick(self, bands: Sequence[int]) -> Array:
         """A copy of some bands, as H x W x len(bands)."""
         return np.stack([self.band(index) for index in bands], axis=-1)
 
     def crop(self, rows: slice, columns: slice) -> "Frame":
-        return Frame(self.tiles[rows, :, columns], self.bands)
+        return Frame(self.stored[rows, :, columns], self.bands, self.valid)
 
     def cube(self) -> Array:
         """All bands as H x W x bands. A mosaic is copied; a cube is not."""
         height, width, bands = self.shape
         return self.tiles.transpose(0, 2, 1, 3).reshape(height, width, -1)[..., :bands]
+
+    def _screened(self, samples: Array) -> Array:
+        if self.valid is None:
+            return samples
+        with np.errstate(over="ignore"):  # The range may be wider than the type's.
+            wild = (samples < self.valid[0]) | (samples > self.valid[1])
+        return np.where(wild, np.float32("nan"), samples) if wild.any() else samples

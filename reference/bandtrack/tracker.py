@@ -8,6 +8,7 @@ from bandtrack.arrays import Array, Floats
 from bandtrack.box import Box, first_box
 from bandtrack.errors import InputError
 from bandtrack.frame import Frame
+from bandtrack.nodata import screen
 from bandtrack.sensor import Sensor
 
 
@@ -33,12 +34,16 @@ class Tracker(ABC):
     def __init__(self, sensor: Sensor | str | None = None) -> None:
         self._sensor = None if sensor is None else Sensor.parse(sensor)
         self._shape: tuple[int, int, int] | None = None
+        self._valid: tuple[float, float] | None = None
 
     def init(self, frame: Array, box: Iterable[float]) -> None:
         """Start a track at `box` = (x, y, w, h), forgetting any earlier one."""
         self._shape = None
         view = Frame.of(frame, self._sensor)
-        self._start(view, first_box(box, *view.shape[:2]))
+        start = first_box(box, *view.shape[:2])
+        view = screen(view, start)
+        self._valid = view.valid
+        self._start(view, start)
         self._shape = view.shape
 
     def update(self, frame: Array) -> Result:
@@ -64,7 +69,7 @@ class Tracker(ABC):
                 f"this frame's height, width and bands are {view.shape}, "
                 f"but the track began with {self._shape}"
             )
-        return view
+        return screen(view, before=self._valid)
 
     @abstractmethod
     def _start(self, frame: Frame, box: Box) -> None: ...

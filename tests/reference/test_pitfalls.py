@@ -207,6 +207,28 @@ def test_missing_samples_in_float_frames(make):
     assert_on_target(follow(make(), frames))
 
 
+SPECKS = np.random.default_rng(1).random(SCENE.shape[:3]) < 0.003
+BORDER = np.broadcast_to(np.arange(WIDTH) >= 60, SPECKS.shape)
+
+
+@pytest.mark.parametrize(
+    ("where", "fill"),
+    [
+        (SPECKS, -9999),
+        (SPECKS, 1e6),
+        (BORDER, -1),
+        (np.roll(BORDER, 27, axis=2) & ~BORDER, 65535),
+        (BORDER, np.finfo("f4").max),
+    ],
+    ids=["specks", "wild", "border", "into the box", "huge"],
+)
+def test_undeclared_fills_and_wild_samples_act_as_nan(make, where, fill):
+    filled, control = (np.where(where[..., None], v, SCENE).astype("f4") for v in (fill, np.nan))
+    rows = follow(make(), filled[:5])
+    np.testing.assert_array_equal(rows, follow(make(), control[:5]))
+    assert_on_target(rows, TRUTH[:5])
+
+
 @pytest.mark.parametrize("level", [0, 423])
 def test_a_constant_band_is_never_chosen(make, level):
     frames, tracker = CLIP.copy(), make()

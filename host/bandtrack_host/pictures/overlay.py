@@ -13,6 +13,7 @@ from bandtrack.arrays import Array, Floats
 from bandtrack.box import Box
 from bandtrack.errors import InputError
 from bandtrack.frame import Frame
+from bandtrack.nodata import screen
 from bandtrack.output import atomic
 from bandtrack.sequences.source import need
 from bandtrack.tracker import Response, Result
@@ -55,7 +56,7 @@ class FalseColour:
         shown = (*bands, bands[-1], bands[-1])[:3]
         if frame.tiles.dtype == np.uint8 and frame.bands <= 3:
             return cls(shown, None)
-        values = np.nan_to_num(frame.pick(shown).astype(np.float32), posinf=0, neginf=0)
+        values = np.nan_to_num(screen(frame).pick(shown).astype(np.float32), posinf=0, neginf=0)
         ends = [_CLIPPED_PERCENT, 100 - _CLIPPED_PERCENT]
         return cls(shown, np.percentile(values, ends, axis=(0, 1)).astype(np.float32))
 

@@ -15,6 +15,7 @@ from bandtrack.bands.sums import Measure, Statistics
 from bandtrack.box import Box
 from bandtrack.errors import InputError
 from bandtrack.frame import Frame
+from bandtrack.nodata import screen
 from bandtrack.sequences import Sequence
 from bandtrack_boards import load_board
 from bandtrack_host.running.choice import TrackerChoice
@@ -66,7 +67,8 @@ def survey(
         return replace(follower, options={"bands": bands, "select_frames": frames})
 
     boxes = _true(sequence, box) if truth_boxes else _tracked(sequence, box, following)
-    for frame, seen in islice(boxes, frames):
+    for stored, seen in islice(boxes, frames):
+        frame = screen(stored, seen)
         latest.append(measure(frame, seen))
         for each in selectors.values():
             each.observe(frame, seen)

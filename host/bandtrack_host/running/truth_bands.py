@@ -25,6 +25,7 @@ def settle_bands(choice: TrackerChoice, sequence: Sequence) -> TrackerChoice:
 
     from bandtrack.bands.selection import BandSelector
     from bandtrack.frame import Frame
+    from bandtrack.nodata import screen
 
     options = dict(choice.options)
     wanted = options.pop(OPTION, False)
@@ -37,6 +38,7 @@ def settle_bands(choice: TrackerChoice, sequence: Sequence) -> TrackerChoice:
         present = np.flatnonzero(~np.isnan(boxes[:, 0])).tolist()
         selector = BandSelector(options.get("bands", "paper"), frames=len(present))
         for index in present:
-            selector.observe(Frame.of(sequence.raw(index), sequence.sensor), Box(*boxes[index]))
+            frame, box = Frame.of(sequence.raw(index), sequence.sensor), Box(*boxes[index])
+            selector.observe(screen(frame, box), box)
         options["bands"] = list(selector.ranked)
     return replace(choice, options=options)

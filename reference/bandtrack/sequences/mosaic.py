@@ -15,9 +15,10 @@ _SIDES = range(2, 9)
 _JPEG_BLOCK = 8
 _MIN_TILES = 5  # along each side of the frame
 _CROP = 421  # pixels a side, which are enough to measure
-# Ordinary frames of 65 real sequences reach a certainty of 6.3, at JPEG's block size, and 3 at any
-# other. Real HOT frames have 78 and 100, with contrasts of 0.3 and 0.4.
+# Frames of 65 real colour and thermal sequences reach a certainty of 6.4 and a share of 0.03, from
+# JPEG's blocks. Real HOT frames have certainties of 78 and 100, and shares near 0.5.
 _FAINT, _CLEAR = 5.0, 10.0
+_MIN_SHARE, _OVER_BLOCKING, _CLEAR_SHARE = 0.005, 0.2, 0.4
 _MIN_CONTRAST = 0.015  # a thermal sensor's fixed pattern is a few counts on thousands
 
 
@@ -53,7 +54,11 @@ def find_mosaic(frames: Iterable[Array], named: Sensor | None, path: Path) -> Se
         seen = named
     elif named is not None:
         raise InputError(f"{path} is named for {named} mosaics, but repeats every {side}: {ask}")
-    elif side == 2 or _has_halves(tile) or (period.certainty < _CLEAR and period.share < 0.4):
+    elif (
+        side == 2
+        or _has_halves(tile)
+        or (period.certainty < _CLEAR and period.share < _CLEAR_SHARE)
+    ):
         # The boxes for a 2x2 colour sensor are usually in photosites.
         raise InputError(f"{path} may be raw mosaics, as it repeats every {side} pixels: {ask}")
     else:
@@ -71,13 +76,14 @@ def grey_plane(pixels: Array) -> Array | None:
 
 def _find_period(plane: Array) -> _Period | None:
     periods = [_measure(plane, side) for side in _SIDES if min(plane.shape) > _MIN_TILES * side]
-    periods = [one for one in periods if len(one.tile) != _JPEG_BLOCK or one.share > 0.2]
     # A multiple of the period explains as much as the period does.
     most = max((period.share for period in periods), default=0)
     period = next((period for period in periods if period.share >= 0.85 * most), None)
     if period is None or period.certainty < _FAINT:
         return None
     tile = period.tile
+    if period.share < (_OVER_BLOCKING if len(tile) == _JPEG_BLOCK else _MIN_SHARE):
+        return None
     ends = [(abs(tile - end) < np.ptp(tile) / 20).sum() for end in (tile.min(), tile.max())]
     chequered = sum(ends) == tile.size and min(ends) > 1
     return None if chequered or tile.std() < _MIN_CONTRAST * abs(tile).mean() else period

@@ -103,7 +103,7 @@ class _Colours:
     def __init__(self, path: Path, file: tifffile.TiffFile, key: Any, hints: Hints) -> None:
         self.shape, self.letters, self.notes = tuple(key.shape), key.axes, tuple[str, ...]()
         self._kept, self._table, self._white = None, None, None
-        model = tifffile.PHOTOMETRIC(key.photometric).name
+        model = getattr(key.photometric, "name", "MINISBLACK")  # Without the tag it is a plain 0.
         if model not in ("MINISBLACK", "MINISWHITE", "RGB", "PALETTE", "CFA", "LINEAR_RAW") and (
             model != "YCBCR" or "JPEG" not in key.compression.name
         ):

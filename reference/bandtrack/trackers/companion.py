@@ -64,7 +64,7 @@ class Companion(SelectingTracker):
 
     def _learn_afresh(self, frame: Frame) -> None:
         first, *others = (frame.band(band) for band in self.bands)
-        grey = all(np.array_equal(first, other) for other in others)
+        grey = all(np.array_equal(first, other, equal_nan=True) for other in others)
         self._planes = self.bands[:1] if grey else self.bands
         self._frame_size = frame.shape[1], frame.shape[0]
         self._first = self._box

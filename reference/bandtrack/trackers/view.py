@@ -40,7 +40,7 @@ class View:
         around = Surroundings(thinned, bands, (y - 1, x - 1), 2 * half, size)
         self.flat = around.flat
         self.planes = resize(*around.cut(2 * half))
-        if frame.tiles.dtype != np.uint8:
+        if frame.dtype != np.uint8:
             _clip_outliers(self.planes)
         self._corner = (np.array([x, y]) - half - 0.5) * stride + 0.5
         self._pitch = 2 * half * stride / size

@@ -42,8 +42,8 @@ class Scene:
         return planes
 
     def _read(self, rows: Array | slice, columns: Array | slice) -> Floats:
-        picked = [self._frame.band(band)[rows, columns] for band in self._bands]
+        picked = [self._frame.band(band, (rows, columns)) for band in self._bands]
         planes = np.array(picked, np.float32)
-        if self._frame.tiles.dtype.kind == "f":
+        if not self._frame.is_digital:
             planes[~np.isfinite(planes)] = 0
         return planes if len(planes) == 1 else three_planes(planes)
