@@ -40,7 +40,8 @@ class OpenCvTracker:
     def update(self, image: Array) -> tuple[bool, Rect]:
         result = self._tracker.update(_bgr_to_rgb(image))
         x, y, w, h = (round(value) for value in result.box)
-        return bool(result.confidence >= self._min_confidence), (x, y, max(w, 1), max(h, 1))
+        found = result.found and result.confidence >= self._min_confidence
+        return bool(found), (x, y, max(w, 1), max(h, 1))
 
 
 class Got10kTracker:

@@ -14,10 +14,14 @@ from bandtrack.sensor import Sensor
 
 @dataclass(frozen=True)
 class Result:
-    """Where the target is, and a confidence from 0 (lost) to 1."""
+    """Where the target is, and how likely it is, from 0 to 1, that the box is on it.
+
+    `found` is False while the target is hidden, gone or lost. The box is then its last known one.
+    """
 
     box: Box
     confidence: float
+    found: bool = True
 
 
 @dataclass(frozen=True)
