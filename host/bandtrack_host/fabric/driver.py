@@ -80,7 +80,7 @@ class _MeteredCore:
 
     def measure(self, frame: Frame, box: Box) -> Statistics:
         """The band statistics, unless the frame has more bands than the core could track."""
-        _, lines, _, samples = frame.tiles.shape
+        _, lines, _, samples = frame.stored.shape
         self._driver.config.check_bands(lines * samples)
         return statistics.measure(frame, box, sums=self._driver.band_sums)
 

@@ -54,7 +54,7 @@ class FalseColour:
         elif bands is None:
             bands = [int(frame.bands * share) for share in (5 / 6, 1 / 2, 1 / 6)]
         shown = (*bands, bands[-1], bands[-1])[:3]
-        if frame.tiles.dtype == np.uint8 and frame.bands <= 3:
+        if frame.dtype == np.uint8 and frame.bands <= 3:
             return cls(shown, None)
         values = np.nan_to_num(screen(frame).pick(shown).astype(np.float32), posinf=0, neginf=0)
         ends = [_CLIPPED_PERCENT, 100 - _CLIPPED_PERCENT]

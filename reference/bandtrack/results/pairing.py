@@ -81,11 +81,7 @@ def pair_results(
 def _truths(path: Path) -> tuple[dict[str, Entry], dict[str, Track]]:
     """The sequences at `path` by name, and their tracks if one file holds them all."""
     if path.is_dir() or path.suffix.lower() in FRAME_SUFFIXES + VIDEO_SUFFIXES:
-        entries = find_entries(path)[0]
-        if path.is_dir() and not _is_one_sequence(path):
-            loose = (one for one in loose_truths(path) if NAMED_TRUTH.search(one.stem))
-            entries = [*map(loose_entry, loose), *entries]
-        return {entry.name: entry for entry in entries}, {}
+        return {entry.name: entry for entry in _entries(path)}, {}
     tracks = read_tracks(path)
     if len(tracks) > 1:
         return {name: Entry(name, None, path) for name in tracks}, tracks
@@ -96,6 +92,22 @@ def _truths(path: Path) -> tuple[dict[str, Entry], dict[str, Track]]:
             if (layout := find_layout(path.parent)).has_frames:
                 entry = replace(entry, name=layout.name, path=path.absolute().parent)
     return {entry.name or path.stem: entry}, {}
+
+
+def _entries(path: Path) -> list[Entry]:
+    """A data set's sequences, and truth files without frames, which may lie among pictures."""
+    loose = loose_truths(path) if path.is_dir() else []
+    named = [file for file in loose if NAMED_TRUTH.search(file.stem)]
+    try:
+        entries = find_entries(path)[0]
+    except InputError:
+        if not loose:
+            raise
+        return list(map(loose_entry, loose))
+    if len(named) < 2 and (path.is_file() or _is_one_sequence(path)):
+        return entries
+    inner = (one for one in entries if not (one.path and one.path.samefile(path)))
+    return [*map(loose_entry, named), *inner]
 
 
 def _is_one_sequence(folder: Path) -> bool:

@@ -110,12 +110,13 @@ def _parse(text: str, source: str) -> dict[str, Track]:
     if not filled:
         raise InputError(f"{source} holds no boxes: each row should be x,y,w,h")
     owners = {row.owner for row in filled}
-    # An ID that differs in every row numbers the frames.
-    counts = len(owners) == len(filled) > 1 and all(map(_NUMBERED.fullmatch, owners))
+    # An ID that changes from row to row numbers the frames.
+    counts = len(owners) > 1 and 2 * sum(map(bool, map(_NUMBERED.fullmatch, owners))) > len(filled)
     numbered = any(row.frame for row in filled)
     groups = defaultdict(list)
     for row in filled if numbered or len(owners) > 1 else rows:
-        if counts and not numbered and (parts := _NUMBERED.fullmatch(row.owner)):
+        if counts and not numbered:
+            parts = _numbered(row.owner, row.place)
             row = row._replace(owner=parts[1].rstrip("-_ /"), frame=parts[2])
         groups[row.owner if len(owners) > 1 else ""].append(row)
     return {owner: _track(group, source) for owner, group in groups.items()}
@@ -146,9 +147,13 @@ def in_fractions(boxes: Floats) -> bool:
 
 
 def _frame_number(row: Row) -> int:
-    if (parts := _NUMBERED.fullmatch(row.frame)) is None:
-        raise InputError(f"{row.place}: {row.frame[:40]!r} is not a frame number")
-    return int(parts[2])
+    return int(_numbered(row.frame, row.place)[2])
+
+
+def _numbered(cell: str, place: str) -> re.Match[str]:
+    if (parts := _NUMBERED.fullmatch(cell)) is None:
+        raise InputError(f"{place}: {cell[:40]!r} is not a frame number, nor ends in one")
+    return parts
 
 
 def _json_rows(text: str, source: str) -> Iterator[Row]:

@@ -25,7 +25,7 @@ _FORMS = {
     "corners from 0": ("x0", "y0", "x1", "y1"),
     "centre": ("cx|xc|xcent(er|re)|cent(er|re)x", "cy|yc|ycent(er|re)|cent(er|re)y", *_SIZE),
 }
-_FRAME = "(frame|image|img)(id|no|nr|num|number|idx|index)?"
+_FRAME = "frame(id|no|nr|num|number|idx|index)?|imageid"
 _OWNERS = ("(sequence|seq|video)(id|name)?", "id|(track|target|object|obj)(id)?")
 
 

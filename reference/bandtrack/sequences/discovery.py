@@ -11,7 +11,7 @@ from bandtrack.errors import InputError, some
 from bandtrack.sequences.boxfile import BOX_SUFFIXES, read_boxes
 from bandtrack.sequences.folders import visible
 from bandtrack.sequences.formats import FRAME_SUFFIXES, VIDEO_SUFFIXES
-from bandtrack.sequences.layout import CAMERA_FOLDER, Layout, find_layout
+from bandtrack.sequences.layout import CAMERA_FOLDER, Layout, find_layout, truth_endings
 
 MAX_DEPTH = 6  # real sets need four levels; a whole disk given by mistake is not searched
 # Where the OTB, LSOTB-TIR and PTB-TIR toolkits keep boxes and attributes, beside the sequences.
@@ -162,8 +162,8 @@ def _files_with_truth(inside: list[Path]) -> Iterator[Entry]:
     """Videos and stacks that each have a truth of their own name: clip.mp4 and clip_gt.txt."""
     names = {path.name for path in inside}
     for path in inside:
-        endings = ["_gt.txt", "_gt.csv"]
-        endings += [".txt", "_label.json", ".json"] * (path.suffix.lower() in VIDEO_SUFFIXES)
+        # Beside a picture, only a name that says so is a truth.
+        endings = truth_endings(path)[: None if path.suffix.lower() in VIDEO_SUFFIXES else 2]
         readable = path.suffix.lower() in (*VIDEO_SUFFIXES, *FRAME_SUFFIXES)
         if readable and any(path.stem + ending in names for ending in endings):
             yield from _single_file(path)

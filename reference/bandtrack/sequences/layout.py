@@ -134,11 +134,15 @@ def _truths(folder: Path) -> tuple[Path, ...]:
     return tuple([path for path in found if path.stem.lower() != "init_rect"] or found)
 
 
+def truth_endings(file: Path) -> list[str]:
+    """Anti-UAV has IR.mp4 with IR_label.json, or infrared.mp4 with infrared.json."""
+    anti_uav = ".json" if file.stem in ("infrared", "visible") else "_label.json"
+    return ["_gt.txt", "_gt.csv", ".txt", anti_uav]
+
+
 def _named_truths(file: Path) -> tuple[Path, ...]:
     """The truth of `clip.mp4`: `clip_gt.txt`, `clip.txt`, or the folder's if it is alone."""
-    # Anti-UAV has IR.mp4 with IR_label.json, or infrared.mp4 with infrared.json.
-    anti_uav = ("_label.json", ".json")[: 1 + (file.stem in ("infrared", "visible"))]
-    for ending in ("_gt.txt", "_gt.csv", ".txt", *anti_uav):
+    for ending in truth_endings(file):
         if _is_truth(path := file.with_name(file.stem + ending)):
             return (path,)
     alike = [path for path in visible(file.parent) if path.suffix == file.suffix]

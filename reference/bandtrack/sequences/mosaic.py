@@ -26,7 +26,7 @@ class _Period(NamedTuple):
     """A `tile` of mean levels that repeats, and how far it stands out from the scene."""
 
     tile: Floats
-    # The share of the steps between neighbours that the tile explains.
+    # The share of the steps between neighbours that the tile explains, less chance.
     share: float
     # Its steps in standard errors, in the weaker direction: stripes have only one.
     certainty: float
@@ -78,7 +78,7 @@ def _find_period(plane: Array) -> _Period | None:
     periods = [_measure(plane, side) for side in _SIDES if min(plane.shape) > _MIN_TILES * side]
     # A multiple of the period explains as much as the period does.
     most = max((period.share for period in periods), default=0)
-    period = next((period for period in periods if period.share >= 0.85 * most), None)
+    period = next((period for period in periods if period.share >= 0.95 * most), None)
     if period is None or period.certainty < _FAINT:
         return None
     tile = period.tile
@@ -117,7 +117,7 @@ def _measure(plane: Array, side: int) -> _Period:
         explained[axis] = (mean - mean.mean(axis=axis, keepdims=True)).var()
         left[axis] = steps.var(axis=0).mean() + 1e-12 * (steps**2).mean() + 1e-300
     certainty = np.sqrt(len(steps) * explained / left).min()
-    share = explained.sum() / (explained + left).sum()
+    share = max((explained - left / len(steps)).sum(), 0) / (explained + left).sum()
     return _Period(_fold(crop, side).mean(axis=0), float(share), float(certainty))
 
 

@@ -31,8 +31,10 @@ def open_tiff(path: Path, hints: Hints) -> Stored:
     check_size(key.imagelength, key.imagewidth, key.samplesperpixel, str(path))
     pages = [(part, index) for part in parts for index in range(len(part))]
     outer, letters = _outer_axes(parts, hints)
-    colours = _Colours(path, file, key, hints)
-    shape = (*outer, *colours.shape)
+    colours, inner = _Colours(path, file, key, hints), _page_axes(first)
+    plain = colours.shape == key.shape
+    shape = (*outer, *(first.shape[-inner:] if plain else colours.shape))
+    letters += first.axes[-inner:] if plain else colours.letters
 
     def read(start: int, count: int) -> Array:
         with lock:
@@ -53,7 +55,7 @@ def open_tiff(path: Path, hints: Hints) -> Stored:
 
     weakref.finalize(read, file.close)
     fill = key.tags.valueof(_GDAL_NODATA)
-    axes = _stated_axes(letters + colours.letters)
+    axes = _stated_axes(letters)
     return Stored(shape, load, take, axes, notes=colours.notes, fill=float(fill) if fill else None)
 
 
@@ -69,15 +71,23 @@ def _full_size_series(path: Path, file: tifffile.TiffFile) -> list[Any]:
     series = [one for one in file.series if not (one.keyframe.is_reduced or one.keyframe.is_mask)]
     series = series or list(file.series)
     width = max(one.keyframe.imagewidth for one in series)
-    parts = [one for one in series if one.keyframe.imagewidth > (width + 1) // 2 or width == 1]
+    parts = [one for one in series if one.keyframe.imagewidth > width // 2 + (width > 2)]
+    # A preview is never deeper than its picture.
+    parts += [one for one in series if one.dtype.itemsize > parts[0].dtype.itemsize]
     if len({(one.keyframe.shape, one.dtype) for one in parts}) > 1:
         raise InputError(f"{path} holds images of different sizes or depths: save each by itself")
     return parts
 
 
+def _page_axes(part: Any) -> int:
+    """How many of a series' last axes lie within a page. Some may be only 1 long."""
+    axes, size = range(len(part.keyframe.shape), len(part.shape)), part.keyframe.size
+    return next((n for n in axes if math.prod(part.shape[-n:]) == size), len(part.shape))
+
+
 def _outer_axes(parts: list[Any], hints: Hints) -> tuple[tuple[int, ...], str]:
     """How the pages are arranged. Several series are runs of frames, or else one frame each."""
-    inner = len(parts[0].keyframe.shape)
+    inner = _page_axes(parts[0])
     shapes = [tuple(part.shape[:-inner]) for part in parts]
     shape, letters = shapes[0], parts[0].axes[:-inner]
     if len(parts) == 1:

@@ -76,7 +76,7 @@ def _frames(path: Path) -> "Generator[VideoFrame, None, None]":
 def pixels_of(frame: "VideoFrame") -> Array:
     """H x W if it is grey, and else RGB; in 16 bits, not scaled, if it has more than 8."""
     form = frame.format
-    bits = max(part.bits for part in form.components)
+    bits = form.bits_per_pixel if form.is_bayer else max(part.bits for part in form.components)
     if form.name.startswith(("gray", "ya", "mono")):
         wanted = "gray" if bits <= 8 else "grayf32le" if "f" in form.name else f"gray{bits}le"
     else:

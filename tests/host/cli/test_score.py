@@ -58,6 +58,14 @@ def test_results_beside_their_truth(files, capsys):
     assert (report["auc"], list(report["sequences"])) == (0, ["ball"])
 
 
+@pytest.mark.parametrize("truth", ["t/{}_gt.txt", "t/{}.txt"])
+def test_truth_files_among_pictures(files, capsys, truth):
+    files({"r/a.txt": HIT, "r/b.txt": MISS, truth.format("a"): HIT, truth.format("b"): HIT})
+    files({"t/plot1.png": "", "t/plot2.png": ""})
+    assert score(capsys, "r", "t")[0]["auc"] == 0.5
+    assert score(capsys, "r/a.txt", "t")[0]["auc"] == 1
+
+
 def test_otbs_second_target(files, capsys):
     files({"t/Jog/groundtruth_rect.1.txt": MISS, "t/Jog/groundtruth_rect.2.txt": HIT})
     files({"r/Jog-1.txt": MISS, "r/Jog.2.txt": HIT})

@@ -267,3 +267,11 @@ def test_memory_is_flat_in_the_length(data, tmp_path):
 def test_a_bad_option_of_fast_gets_one_line(clip, capsys, backend, option, named):
     assert main(["track", str(clip), "--backend", backend, "--set", option]) == 1
     assert named in capsys.readouterr().err.splitlines()[-1]
+
+
+@pytest.mark.parametrize(("command", "name"), [("demo", "bands.png"), ("compare {}", "stages.png")])
+def test_a_users_picture_in_an_out_folder_is_kept(clip, tmp_path, capsys, command, name):
+    (tmp_path / name).write_text("mine")
+    words = (word.format(clip) for word in command.split())
+    assert f"will not write over {name}" in refusal(capsys, *words, "--out", ".")
+    assert (tmp_path / name).read_text() == "mine"

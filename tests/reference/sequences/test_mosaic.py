@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from bandtrack import InputError, open_sequence
+from bandtrack.synthetic import generate
 
 
 def picture(seed=0, shape=(120, 180)):
@@ -84,6 +85,14 @@ def test_jpeg_blocks_are_no_mosaic(tmp_path, quality):
     frame = (picture(shape=(480, 640)) * 40).astype("u1")
     cv2.imwrite(str(tmp_path / "1.jpg"), frame, [cv2.IMWRITE_JPEG_QUALITY, quality])
     assert open_sequence(tmp_path).sensor is None
+
+
+@pytest.mark.parametrize("bands", [15, 16, 25])
+@pytest.mark.parametrize("seed", range(4))
+def test_generated_clips_are_known_with_and_without_their_folders(tmp_path, bands, seed):
+    clip = generate(seed, frames=2, bands=bands, few_band=seed % 2)
+    assert open_sequence(clip.save(tmp_path)).sensor == clip.sensor
+    assert opened(tmp_path / "plain", clip.mosaic(0)).sensor == clip.sensor
 
 
 @pytest.mark.parametrize("name", ["kangaroo", "dark-ball"])

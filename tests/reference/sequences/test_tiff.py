@@ -75,6 +75,13 @@ def test_series_of_frames_follow_one_another(path, cuts, copies):
     np.testing.assert_array_equal(read, np.tile(CUBE, copies))
 
 
+@pytest.mark.parametrize("axes", ["hwb", "thwb", "tbhw"])
+def test_axes_of_length_one(path, axes):
+    sizes = {"t": 2, "h": 24, "w": 32, "b": 1}
+    tifffile.imwrite(path, np.resize(PLANE, [sizes[axis] for axis in axes]), **GREY)
+    np.testing.assert_array_equal(open_sequence(path, axes=axes).raw(-1), PLANE)
+
+
 def test_series_of_different_sizes_are_refused(path):
     for plane in PLANE, PLANE[:20, :30]:
         tifffile.imwrite(path, plane, append=True)

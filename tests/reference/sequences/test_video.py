@@ -54,6 +54,17 @@ def test_deep_colour_video_has_over_256_levels(tmp_path):
     assert len(np.unique(frame)) > 800
 
 
+@pytest.mark.parametrize(("space", "red"), [(1, (63, 102, 240)), (6, (81, 90, 240))])
+def test_the_colour_matrix_is_the_files(tmp_path, space, red):
+    """Red as BT.709 and BT.601 code it."""
+    with av.open(str(tmp_path / "a.mkv"), "w") as file:
+        stream = file.add_stream("ffv1", 25, width=16, height=16, pix_fmt="yuv444p")
+        stream.codec_context.colorspace = space
+        planes = np.array(red, np.uint8).repeat(256).reshape(3, 16, 16)
+        file.mux(stream.encode(av.VideoFrame.from_ndarray(planes, "yuv444p")) + stream.encode())
+    np.testing.assert_allclose(open_sequence(tmp_path / "a.mkv")[0][8, 8], [255, 0, 0], atol=2)
+
+
 @pytest.mark.parametrize(
     ("matrix", "shown"),
     [
@@ -103,10 +114,10 @@ def test_a_trimmed_video_has_only_the_frames_that_it_shows(tmp_path):
 @pytest.mark.parametrize(("name", "codec"), CONTAINERS)
 def test_a_file_that_is_cut_short_says_so(tmp_path, name, codec):
     options = {"movflags": "faststart"} if name == "a.mp4" else None
-    path = write(tmp_path / name, scene(200), "rgb24", codec, "yuv420p", options=options)
+    path = write(tmp_path / name, scene(100), "rgb24", codec, "yuv420p", options=options)
     path.write_bytes(path.read_bytes()[: path.stat().st_size * 7 // 10])
     sequence = open_sequence(path)
-    assert "cut short" in sequence.notes[0] and 0 < len(list(sequence)) < 200
+    assert "cut short" in sequence.notes[0] and 0 < len(list(sequence)) < 100
 
 
 def test_an_animated_png_is_a_video(tmp_path):
