@@ -53,9 +53,10 @@ def make_environment(folder):
     python.parent.mkdir(parents=True)
     settings = f"home = {root / 'usr/bin'}\ninclude-system-site-packages = true\n"
     (folder / "pyvenv.cfg").write_text(settings)
-    # With -0 the interpreter takes this script for itself, so what it starts is emulated too.
-    emulator = "qemu-arm", "-cpu", "cortex-a9", "-L", root, "-0", python, root / "usr/bin/python3"
-    _write_script(python, emulator)
+    # pip reads the interpreter's own file to learn that ARM wheels suit it, so that is no script.
+    interpreter = python.with_name("python3")
+    interpreter.symlink_to(root / "usr/bin/python3")
+    _write_script(python, ("qemu-arm", "-cpu", "cortex-a9", "-L", root, interpreter))
     _write_script(python.with_name("pip"), (python, "-m", "pip"))
 
 

@@ -5,6 +5,7 @@ import os
 import shlex
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +14,7 @@ import pytest
 from bandtrack.synthetic import generate
 from tests.arm.cortex_a9 import make_environment
 from tests.environments import build_wheel
-from tests.install.installed import Installed, finish
+from tests.install.installed import Installed
 from tests.install.manual import install_on_board
 
 
@@ -22,18 +23,18 @@ def arm(tmp_path_factory):
     folder = tmp_path_factory.mktemp("arm")
     make_environment(folder)
     install_on_board(folder, build_wheel(tmp_path_factory.mktemp("wheel")))
-    return Installed(folder)
+    return Installed(folder, program=(folder / "bin/python", folder / "bin/bandtrack"))
 
 
 @pytest.fixture(scope="module")
 def with_core(arm):
-    """Runs a command on ARM, whose `fpga` backend reaches the RTL on this machine."""
+    """The same, where the `fpga` backend reaches the RTL on this machine."""
     native = arm.folder / "native"
     path = shlex.quote(os.environ.get("PYTHONPATH", ""))
     native.write_text(f'#!/bin/sh\nPYTHONPATH={path} exec {shlex.quote(sys.executable)} "$@"\n')
     native.chmod(0o755)
     program = arm.python, Path(__file__).with_name("over_pipe.py"), native
-    return lambda *arguments: finish(arm.start(*arguments, program=program))[0]
+    return replace(arm, program=program)
 
 
 @pytest.fixture(scope="module")
@@ -68,7 +69,7 @@ def test_it_is_a_32_bit_arm_without_numba(arm):
 
 
 def test_selftest_passes_against_the_rtl(with_core):
-    assert with_core("selftest")["passed"]
+    assert with_core.run("selftest")[0]["passed"]
 
 
 @pytest.mark.parametrize(
@@ -80,7 +81,7 @@ def test_fast_gives_this_machines_boxes(sequence, options, request, arm, with_co
     assert arm.run(*command)[0]["backend"] == "fixed"
     assert boxes(arm.folder) == boxes(tmp_path)
     (arm.folder / "boxes.txt").unlink()
-    assert with_core(*command, "--backend", "fpga")["backend"] == "fpga"
+    assert with_core.run(*command, "--backend", "fpga")[0]["backend"] == "fpga"
     assert boxes(arm.folder) == boxes(tmp_path)
 
 

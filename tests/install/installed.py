@@ -13,16 +13,21 @@ class Installed:
 
     folder: Path
     variables: dict = field(default_factory=dict)
+    program: tuple = ()  # how to start the command, if not by its own script
 
     @property
     def python(self):
         return self.folder / "bin" / "python"
 
-    def start(self, *arguments, program=None):
+    def start(self, *arguments):
         leaks = ("PYTHONPATH", "NUMBA_CACHE_DIR")
         variables = {name: value for name, value in os.environ.items() if name not in leaks}
         return subprocess.Popen(
-            [*(program or [self.folder / "bin" / "bandtrack"]), *map(str, arguments), "--json"],
+            [
+                *(self.program or [self.folder / "bin" / "bandtrack"]),
+                *map(str, arguments),
+                "--json",
+            ],
             cwd=self.folder,
             env={**variables, **self.variables},
             stdout=subprocess.PIPE,
