@@ -64,10 +64,11 @@ def _without_strays(folder: Path, files: list[Path]) -> tuple[list[Path], tuple[
     numbered = sorted((paths for name, paths in families.items() if "#" in name), key=len)
     suffix = next(iter(richest.values())).suffix.lower()
     kept = numbered[-1] if numbered else [path for path in files if path.suffix.lower() == suffix]
-    if len(numbered) > 1 and len(numbered[-2]) == len(kept):
+    # One lens or camera of several may have dropped a few frames.
+    if len(numbered) > 1 and len(numbered[-2]) > 0.7 * len(kept):
         raise InputError(
             f"{folder} holds two series, such as {numbered[-2][0].name} and {kept[0].name}: "
-            "put each in a folder of its own"
+            "put each in a folder of its own, and give --axes bthw if they are bands"
         )
     # DJI's multi-lens cameras number a colour picture among each capture's bands.
     lenses = [path for path in kept if path.suffix.lower() not in (".jpg", ".jpeg")]

@@ -107,8 +107,9 @@ def test_one_stack_in_a_folder_with_its_truth_and_a_picture(tmp_path):
     assert len(open_sequence(tmp_path).truth) == 3
 
 
-def test_two_series_in_one_folder_are_refused(tmp_path):
-    write_frames(tmp_path, name="left{}.png")
+@pytest.mark.parametrize("count", [3, 4])
+def test_two_series_in_one_folder_are_refused(tmp_path, count):
+    write_frames(tmp_path, range(count), name="left{}.png")
     write_frames(tmp_path, name="right{}.png")
     with pytest.raises(InputError, match="two series"):
         open_sequence(tmp_path)
