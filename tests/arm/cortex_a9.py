@@ -4,6 +4,7 @@ The packages are unpacked once into the cache folder, which is safe to delete.
 """
 
 import hashlib
+import inspect
 import shlex
 import shutil
 import tempfile
@@ -20,10 +21,13 @@ PACKAGES = [
     *("libblas3", "liblapack3"),
 ]
 _LIBRARIES = "usr/lib/arm-linux-gnueabihf"
+_PLOT_DATA = "usr/lib/python3/dist-packages/matplotlib/mpl-data"
 
 
 def root_filesystem():
-    key = hashlib.sha256(repr((SUITE, PACKAGES)).encode()).hexdigest()[:16]
+    key = hashlib.sha256(repr((SUITE, PACKAGES, inspect.getsource(_unpack))).encode()).hexdigest()[
+        :16
+    ]
     root = cache_folder("arm") / key
     if not root.exists():
         require_programs("an ARM file system", "mmdebstrap")
@@ -42,6 +46,8 @@ def _unpack(root):
     # Those scripts would have made these links.
     for name in "blas", "lapack":
         (root / _LIBRARIES / f"lib{name}.so.3").symlink_to(f"{name}/lib{name}.so.3")
+    # Debian's Matplotlib otherwise looks for its data and settings at absolute paths.
+    (root / _PLOT_DATA).symlink_to("../../../../share/matplotlib/mpl-data")
     # qemu looks here first for every path. Devices, users and the network are to be this machine's.
     for name in "dev", "etc", "proc", "run", "sys", "tmp", "var":
         shutil.rmtree(root / name, ignore_errors=True)
@@ -56,7 +62,8 @@ def make_environment(folder):
     # pip reads the interpreter's own file to learn that ARM wheels suit it, so that is no script.
     interpreter = python.with_name("python3")
     interpreter.symlink_to(root / "usr/bin/python3")
-    _write_script(python, ("qemu-arm", "-cpu", "cortex-a9", "-L", root, interpreter))
+    options = "-cpu", "cortex-a9", "-L", root, "-E", f"MATPLOTLIBRC={root / _PLOT_DATA}"
+    _write_script(python, ("qemu-arm", *options, interpreter))
     _write_script(python.with_name("pip"), (python, "-m", "pip"))
 
 
