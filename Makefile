@@ -11,7 +11,7 @@ PYTEST = $(BIN)/python -m pytest -q
 export OMP_NUM_THREADS = 1
 export OPENBLAS_NUM_THREADS = 1
 
-.PHONY: demo test setup system lint bench wave slow deep soak faults arm sweep synth release-check
+.PHONY: demo test setup system lint bench wave slow browser deep soak faults arm sweep synth release-check
 
 demo: setup
 	$(BIN)/bandtrack demo
@@ -53,6 +53,10 @@ sweep: setup
 slow: setup
 	$(PYTEST) -n 2 -m slow
 
+browser: setup
+	@.ci/system-packages chromium=chromium
+	$(PYTEST) -m slow tests/host/live/test_browser.py
+
 $(DEEP)/.ready: pyproject.toml
 	$(PYTHON) -m venv $(DEEP)
 	$(DEEP)/bin/pip install --quiet --editable '.[deep]' pytest
@@ -74,4 +78,4 @@ arm: setup
 synth: setup
 	for board in $(BOARDS); do $(BIN)/bandtrack synth --board $$board --check || exit; done
 
-release-check: lint test slow deep soak faults arm synth
+release-check: lint test slow browser deep soak faults arm synth

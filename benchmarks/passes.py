@@ -14,10 +14,10 @@ import numpy as np
 from bandtrack.arrays import Array, Floats
 from bandtrack.bands.selection import BandSelector
 from bandtrack.box import Box
+from bandtrack.drawing import FalseColour
 from bandtrack.errors import BandtrackError
 from bandtrack.frame import Frame
 from bandtrack.sequences.folders import visible
-from bandtrack_host.pictures.overlay import FalseColour
 from bandtrack_host.running.choice import TrackerChoice
 
 FAST = TrackerChoice("fast")

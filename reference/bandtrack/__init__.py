@@ -6,19 +6,29 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from bandtrack.box import Box
+    from bandtrack.camera import Camera
     from bandtrack.catalogue import create_tracker
+    from bandtrack.drawing import draw
     from bandtrack.errors import BandtrackError, InputError
+    from bandtrack.multi import create_multi_tracker
     from bandtrack.sequences import open_sequence
+    from bandtrack.streams import open_stream
     from bandtrack.tracker import Result, Tracker
+    from bandtrack.whole import track
 
 __all__ = [
     "BandtrackError",
     "Box",
+    "Camera",
     "InputError",
     "Result",
     "Tracker",
+    "create_multi_tracker",
     "create_tracker",
+    "draw",
     "open_sequence",
+    "open_stream",
+    "track",
 ]
 
 # Names load on first use, so that `bandtrack --help` waits for neither NumPy nor OpenCV.
@@ -30,6 +40,11 @@ _HOMES = {
     "Tracker": "tracker",
     "create_tracker": "catalogue",
     "open_sequence": "sequences",
+    "Camera": "camera",
+    "create_multi_tracker": "multi",
+    "draw": "drawing",
+    "open_stream": "streams",
+    "track": "whole",
 }
 
 

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any, Protocol
@@ -105,13 +106,12 @@ class SelectedBands(SelectingTracker):
         self._box = box
 
     def _track(self, frame: Frame) -> Result:
-        answer = self._tracker.update(self._picture(frame))
-        if not isinstance(answer, Result):
-            box = answered_box(answer)
-            answer = Result(self._box, 0.0) if box is None else Result(box, 1.0)
-        self._box = answer.box
+        result = answered_result(self._tracker.update(self._picture(frame)), self._box)
+        if not result.found:
+            return replace(result, box=self._box)
+        self._box = result.box
         self._reselect(frame, self._box)
-        return answer
+        return result
 
     def _learn_afresh(self, frame: Frame) -> None:
         self._whites: Floats | None = None
@@ -131,6 +131,22 @@ class SelectedBands(SelectingTracker):
         levels = np.clip(np.nan_to_num(planes * (WHITE / whites)), 0, WHITE)
         picture: Array = np.rint(levels).astype(np.uint8)
         return picture
+
+
+def answered_result(answer: Any, missed: Box) -> Result:
+    """What another library's `update` returned, with `missed` as the box if it gave none.
+
+    An answer without a `confidence` and `found` of its own is sure of any box that it gives.
+    """
+    box = answered_box(answer)
+    if box is None or not np.isfinite(box).all():
+        return Result.lost(missed)
+    found, stated = bool(getattr(answer, "found", True)), getattr(answer, "confidence", None)
+    try:
+        confidence = np.nan_to_num(float(found if stated is None else stated))
+    except (TypeError, ValueError) as error:
+        raise InputError(f"update gave the confidence {stated!r:.60}, not a number") from error
+    return Result(box, float(np.clip(confidence, 0, 1)), found)
 
 
 def answered_box(answer: Any) -> Box | None:

@@ -23,6 +23,10 @@ class Result:
     confidence: float
     found: bool = True
 
+    @classmethod
+    def lost(cls, last_known: Box) -> "Result":
+        return cls(last_known, 0.0, found=False)
+
 
 @dataclass(frozen=True)
 class Response:
@@ -54,6 +58,18 @@ class Tracker(ABC):
         """Find the target in the next frame."""
         return self._track(self._next_frame(frame))
 
+    def check_frame(self, frame: Array) -> Frame:
+        """View a frame as `update` would, or refuse it. The track stays as it is."""
+        if self._shape is None:
+            raise InputError("call init with the first frame and box before update")
+        view = Frame.of(frame, self._sensor)
+        if view.shape != self._shape:
+            raise InputError(
+                f"this frame's height, width and bands are {view.shape}, "
+                f"but the track began with {self._shape}"
+            )
+        return view
+
     @property
     @abstractmethod
     def bands(self) -> tuple[int, ...]:
@@ -65,15 +81,7 @@ class Tracker(ABC):
         return None
 
     def _next_frame(self, frame: Array) -> Frame:
-        if self._shape is None:
-            raise InputError("call init with the first frame and box before update")
-        view = Frame.of(frame, self._sensor)
-        if view.shape != self._shape:
-            raise InputError(
-                f"this frame's height, width and bands are {view.shape}, "
-                f"but the track began with {self._shape}"
-            )
-        return screen(view, before=self._valid)
+        return screen(self.check_frame(frame), before=self._valid)
 
     @abstractmethod
     def _start(self, frame: Frame, box: Box) -> None: ...

@@ -113,7 +113,7 @@ def test_a_changed_choice_restarts_the_tracker_on_bright_bytes():
     [
         (np.array([1, 2, 3, 4.5]), Result(Box(1, 2, 3, 4.5), 1.0)),
         ((True, (1, 2, 3, 4)), Result(Box(1, 2, 3, 4), 1.0)),
-        ((False, (0, 0, 0, 0)), Result(Box(3, 4, 5, 6), 0.0)),
+        ((False, (0, 0, 0, 0)), Result.lost(Box(3, 4, 5, 6))),
     ],
 )
 def test_each_kind_of_answer(answer, result):

@@ -9,6 +9,7 @@ from importlib import import_module
 import click
 
 from bandtrack.errors import BandtrackError
+from bandtrack.urls import hide_secrets
 from bandtrack_host.running.garbage import collect_seldom
 
 # The summaries stand here so that `--help` imports no command.
@@ -17,6 +18,7 @@ COMMANDS = {
     "info": "Describe a sequence, and draw its first frame on pixel axes.",
     "bands": "Score the bands of a sequence, and show the choice.",
     "track": "Track a target through a sequence.",
+    "live": "Track in a page in the browser, from a camera, a stream or a file.",
     "score": "Score result files against the truth.",
     "eval": "Run trackers over a data set, and write a report.",
     "study": "Rerun the paper's tables on a data set.",
@@ -83,5 +85,5 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _fail(message: str, status: int = 1) -> int:
-    click.echo(f"error: {' '.join(message.splitlines())}", err=True)
+    click.echo(f"error: {hide_secrets(' '.join(message.splitlines()))}", err=True)
     return status

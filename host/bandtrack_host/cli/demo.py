@@ -127,7 +127,7 @@ def _track(label: str, choice: TrackerChoice, sequence: Sequence) -> Run:
 
     with progress(label, len(sequence)) as advance:
         # No decoder runs beside the tracker, where it would slow the updates being timed.
-        return run_tracker(choice, sequence, on_frame=lambda step: advance(), decoders=0)
+        return run_tracker(choice, sequence, on_frame=advance, decoders=0)
 
 
 def _facts(run: Run, sequence: Sequence) -> dict[str, Any]:

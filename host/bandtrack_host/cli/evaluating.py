@@ -16,6 +16,7 @@ from bandtrack_host.cli import options
 from bandtrack_host.cli.terminal import note, print_json, print_table, progress, say
 
 if TYPE_CHECKING:
+    from bandtrack.camera import Camera
     from bandtrack_host.evaluation.contender import Contender
     from bandtrack_host.evaluation.dataset import Dataset
     from bandtrack_host.evaluation.experiment import Results
@@ -94,6 +95,7 @@ class Evaluation:
     protocol: str | None
     frames: str | None
     sensor: str | None
+    camera: Camera | None
     axes: str | None
     variable: str | None
     as_json: bool
@@ -116,7 +118,7 @@ class Evaluation:
         from bandtrack_host.evaluation.dataset import Reading, open_dataset
 
         sensor = self.sensor and str(Sensor.parse(self.sensor))
-        reading = Reading(self.frames, sensor, self.axes, self.variable)
+        reading = Reading(self.frames, sensor, self.axes, self.variable, self.camera)
         dataset = open_dataset(self.root, reading, self.only, skip=self._folder)
         self.note(*dataset.notes)
         for name, reason in dataset.failures.items():

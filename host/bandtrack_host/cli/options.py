@@ -22,9 +22,11 @@ from bandtrack_host.running.choice import TrackerChoice, default_backend
 
 if TYPE_CHECKING:
     from bandtrack.sequences import Sequence
+    from bandtrack.streams import Stream
+    from bandtrack_host.live.playback import Demo
 
 Command = Callable[..., Any]
-_CONFIG_FILE = "bandtrack.config"
+_CONFIG_FILE, _CAMERA = "bandtrack.config", "bandtrack.camera"
 
 
 class _UserPath(click.Path):
@@ -93,8 +95,19 @@ json_option = click.option(
 frames_option = click.option(
     "--frames", metavar="A:B", help="Use the Ath to the Bth frame present, from 1, inclusive."
 )
-sensor_option = click.option(
+_mosaic_option = click.option(
     "--sensor", metavar="MOSAIC", help="The raw mosaic: 4x4, 5x5, 4x4:15, vis, nir, rednir or none."
+)
+_camera_options = (
+    click.option("--camera", type=PATH, metavar="FILE", help="A camera file, with the next four."),
+    click.option("--dark", type=PATH, metavar="PATH", help="Frames taken with the lens covered."),
+    click.option("--white", type=PATH, metavar="PATH", help="Frames of a white reference."),
+    click.option(
+        "--offset", metavar="X,Y", help="The photosite where the first whole tile starts."
+    ),
+    click.option(
+        "--wavelengths", metavar="LIST", help="Nanometres, a file of them, or imec's XML."
+    ),
 )
 axes_option = click.option(
     "--axes", metavar="ORDER", help="A stored array's axes, from t, h, w and b, such as tbhw."
@@ -107,6 +120,20 @@ truth_option = click.option(
 )
 box_option = click.option(
     "--box", metavar="X,Y,W,H", callback=_parse_box, help="The first box.  [default: the truth's]"
+)
+boxes_option = click.option(
+    "--box",
+    "boxes",
+    multiple=True,
+    metavar="X,Y,W,H",
+    callback=lambda ctx, parameter, texts: [_parse_box(ctx, parameter, text) for text in texts],
+    help="A target's first box. Repeat it for several.  [default: the truth's]",
+)
+jsonl_option = click.option(
+    "--jsonl",
+    type=PATH,
+    metavar="FILE",
+    help="A JSON line a frame and target, at once; - is stdout.",
 )
 protocol_option = click.option(
     "--protocol",
@@ -159,10 +186,26 @@ set_option = click.option(
 )
 
 
-def _stack(command: Command, *decorators: Callable[[Command], Command]) -> Command:
+def stack(command: Command, *decorators: Callable[[Command], Command]) -> Command:
     for decorator in reversed(decorators):
         command = decorator(command)
     return command
+
+
+def sensor_option(command: Command) -> Command:
+    """Add --sensor and the camera's options. The command gets `sensor` and `camera`."""
+
+    @functools.wraps(command)
+    def wrapper(camera: Path | None, **values: Any) -> Any:
+        given = {name: values.pop(name) for name in ("dark", "white", "offset", "wavelengths")}
+        if camera is None and all(value is None for value in given.values()):
+            return command(camera=None, **values)
+        from bandtrack.camera import Camera
+
+        described = click.get_current_context().meta[_CAMERA] = Camera(**given, file=camera)
+        return command(camera=described, **values)
+
+    return stack(wrapper, _mosaic_option, *_camera_options)
 
 
 def open_noting(path: Path, truth: Path | None = None, **reading: Any) -> Sequence:
@@ -176,7 +219,7 @@ def open_noting(path: Path, truth: Path | None = None, **reading: Any) -> Sequen
     return sequence
 
 
-def check_destination(path: Path, sequence: Sequence) -> list[Path]:
+def check_destination(path: Path, sequence: Sequence | Stream | Demo) -> list[Path]:
     """Refuse a file that the user named if it is input, and return what this command reads."""
     from bandtrack.output import check_output
     from bandtrack.sequences.layout import is_sequence_data
@@ -198,18 +241,24 @@ def array_options() -> dict[str, str]:
     return {name: given[name] for name in ("axes", "variable") if given.get(name)}
 
 
+def camera_settings() -> dict[str, str]:
+    """This command's calibration, for the settings in a record."""
+    camera = click.get_current_context().meta.get(_CAMERA)
+    return {} if camera is None else {"camera": camera.digest}
+
+
 def with_sequence(command: Command) -> Command:
     """Add SEQUENCE and the options for reading it. The command gets it open, as `sequence`."""
 
     @functools.wraps(command)
     def wrapper(sequence: Path, **values: Any) -> Any:
-        names = ("frames", "sensor", "truth", "axes", "variable")
+        names = ("frames", "sensor", "camera", "truth", "axes", "variable")
         reading = {name: values.pop(name) for name in names}
         return command(sequence=open_noting(sequence, **reading), **values)
 
     argument = click.argument("sequence", type=PATH)
     options = (frames_option, sensor_option, truth_option, axes_option, variable_option)
-    return _stack(wrapper, argument, *options)
+    return stack(wrapper, argument, *options)
 
 
 def with_tracker(command: Command) -> Command:
@@ -229,4 +278,4 @@ def with_tracker(command: Command) -> Command:
 
     selection = (bands_option, select_frames_option, bands_from_truth_option)
     core = (backend_option, board_option, config_option)
-    return _stack(wrapper, tracker_option, *core, *selection, set_option)
+    return stack(wrapper, tracker_option, *core, *selection, set_option)

@@ -14,8 +14,8 @@ def note(text: str) -> None:
 
 
 def say(text: str) -> None:
-    """Print a line for people: on stdout, unless --json has taken that."""
-    click.echo(_printable(text), err=_json_wanted())
+    """Print a line for people: on stdout, unless --json or --jsonl has taken that."""
+    click.echo(_printable(text), err=_stdout_taken())
 
 
 def print_json(values: Mapping[str, Any]) -> None:
@@ -47,11 +47,11 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> No
         table.add_column(Text(heading), justify="right" if index else "left", overflow="fold")
     for row in rows:
         table.add_row(*(Text(_printable(str(cell))) for cell in row))
-    Console(stderr=_json_wanted()).print(table)
+    Console(stderr=_stdout_taken()).print(table)
 
 
 @contextmanager
-def progress(label: str, total: int) -> Iterator[Callable[[], None]]:
+def progress(label: str, total: int | None) -> Iterator[Callable[[], None]]:
     """Show a bar on a terminal, and give a function that moves it on by one."""
     if not sys.stderr.isatty():
         yield lambda: None
@@ -69,9 +69,10 @@ def progress(label: str, total: int) -> Iterator[Callable[[], None]]:
         yield lambda: bar.advance(task)
 
 
-def _json_wanted() -> bool:
+def _stdout_taken() -> bool:
     context = click.get_current_context(silent=True)
-    return context is not None and bool(context.params.get("as_json"))
+    given = {} if context is None else context.params
+    return bool(given.get("as_json")) or str(given.get("jsonl")) == "-"
 
 
 def _printable(text: str) -> str:

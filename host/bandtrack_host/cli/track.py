@@ -1,161 +1,242 @@
-"""`bandtrack track`: one tracker over one sequence."""
+"""`bandtrack track`: one tracker over one sequence, camera, stream or pipe."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from bandtrack.box import Box
-from bandtrack.errors import InputError
-from bandtrack_host.cli import options
+from bandtrack.errors import BandtrackError, InputError
+from bandtrack_host.cli import options, sources
 from bandtrack_host.cli.terminal import note, print_facts, print_json, progress
 from bandtrack_host.running import truth_bands
 from bandtrack_host.running.choice import TrackerChoice
 
 if TYPE_CHECKING:
     from bandtrack.sequences import Sequence
-    from bandtrack_host.running.run import Run, Step
+    from bandtrack.streams import Stream
+    from bandtrack_host.running.following import Following
 
 
 @click.command("track")
-@click.option("--out", type=options.PATH, metavar="FILE", help="Write an x,y,w,h row a frame.")
-@options.box_option
+@click.option(
+    "--out",
+    type=options.PATH,
+    metavar="FILE",
+    help="Write an x,y,w,h row a frame; for several targets, MOTChallenge rows.",
+)
+@options.jsonl_option
+@options.boxes_option
 @options.with_tracker
-@options.with_sequence
+@sources.with_source()
 @click.option("--video", type=options.PATH, metavar="FILE", help="Write an .mp4 or .avi overlay.")
 @click.option("--response", is_flag=True, help="Show the response map in the video.")
 @options.protocol_option
 @options.json_option
 def command(
-    sequence: Sequence,
+    source: Sequence | Stream,
     choice: TrackerChoice,
     out: Path | None,
-    box: Box | None,
+    jsonl: Path | None,
+    boxes: list[Box],
     video: Path | None,
     response: bool,
     protocol: str | None,
     as_json: bool,
 ) -> None:
-    """Track a target through SEQUENCE, and score the boxes if there is a truth file."""
-    from bandtrack.results.records import save_partial, save_result
-    from bandtrack.scoring import default_protocol
-    from bandtrack.sequences.truth import truth_digest
-    from bandtrack_host.running.run import Run, run_tracker, starting_box
+    """Track targets through SOURCE, and score the boxes if there is a truth file.
 
-    box = starting_box(sequence, box)
-    _check_outputs(sequence, out, video, response)
-    run, saved = Run(), False
-    try:
-        with _overlay(sequence, choice, video, response) as draw:
-            with progress(sequence.name, len(sequence)) as advance:
-                run_tracker(
-                    choice, sequence, box, on_frame=lambda step: (draw(step), advance()), into=run
-                )
-            summary = _summary(sequence, run, protocol or default_protocol(sequence.shape[2]))
-            if out is not None:
-                known = {"truth": truth_digest(sequence.truth_file), **options.array_options()}
-                save_result(out, run.boxes, choice.settings, summary | known)
-                saved = True
-    except BaseException as error:
-        if out is not None and run.results and not saved:
-            kept = f"{len(run.results)} boxes so far are in "
-            kept += str(save_partial(out, run.boxes, len(sequence)))
-            if isinstance(error, InputError):
-                raise InputError(f"{error}; the {kept}") from error
-            note(f"the {kept}")
-        raise
-    _print(sequence, choice, summary, out, video)
-    if as_json:
-        print_json({**choice.settings, **summary, "out": out, "video": video})
+    SOURCE is a sequence, a camera's number, a stream's URL, or - with --raw.
+    """
+    from bandtrack.results.journal import Journal
+    from bandtrack.sequences import Sequence
+    from bandtrack_host.running.following import Following, captures_of
 
-
-def _check_outputs(
-    sequence: Sequence, out: Path | None, video: Path | None, response: bool
-) -> None:
-    from bandtrack.results.records import check_result_path
-
+    boxes = _first_boxes(source, boxes, choice)
     if response and video is None:
         raise InputError("--response draws on the video: give --video FILE too")
-    if out is not None and video is not None and out.resolve() == video.resolve():
-        raise InputError(f"--out and --video are both {out}")
-    if out is not None:
-        check_result_path(out, options.check_destination(out, sequence))
-    if video is not None:
-        options.check_destination(video, sequence)
+    if as_json and str(jsonl) == "-":
+        raise InputError("--json and --jsonl - both want stdout: give --jsonl a file")
+    sources.check_outputs(source, out, jsonl, video)
+    length = len(source) if isinstance(source, Sequence) else None
+    settings, stop, saved = choice.settings | options.camera_settings(), None, False
+    with closing(Journal(several=len(boxes) > 1)) as journal:
+        try:
+            with ExitStack() as stack:
+                enter = stack.enter_context
+                draw = enter(_overlay(source, choice, video, response))
+                captures, write = enter(captures_of(source)), enter(sources.json_lines_to(jsonl))
+                targets = enter(truth_bands.settle_bands(choice, source).open_many(source.sensor))
+                run = Following(targets, journal, boxes)
+                try:
+                    with progress(source.name, length) as advance:
+                        for capture in captures:
+                            run.step(capture)
+                            write(capture.number, run.results)
+                            draw(run)
+                            advance()
+                except (BandtrackError, OSError, KeyboardInterrupt) as error:
+                    # A live source has no length to fall short of, so what it gave is the result.
+                    if length is not None or not len(journal):
+                        raise
+                    stop = error
+                summary = _summary(source, choice, run, protocol, stop)
+                if out is not None:
+                    journal.save(out, settings, summary | _known(source))
+                    saved = True
+        except BaseException as error:
+            if out is not None and len(journal) and not saved:
+                _keep(error, len(journal), journal.save_partial(out, length or journal.frames))
+            raise
+        _print(source, choice, summary, out, video)
+        if as_json:
+            print_json({**settings, **summary, "out": out, "video": video})
+        if stop is not None:
+            if out is not None:
+                _keep(stop, len(journal), out)
+            raise stop
+
+
+def _first_boxes(source: Sequence | Stream, given: list[Box], choice: TrackerChoice) -> list[Box]:
+    from bandtrack.sequences import Sequence
+    from bandtrack_host.running.run import starting_box
+
+    if len(given) > 1 and choice.backend == "fpga":
+        from bandtrack_host.fabric.multi import ONE_TARGET
+
+        raise InputError(ONE_TARGET)
+    if len(given) > 1 and choice.options.get(truth_bands.OPTION):
+        raise InputError("--bands-from-truth is for the truth's one target, not for several")
+    if given:
+        return sources.check_boxes(source, given)
+    if isinstance(source, Sequence):
+        return [starting_box(source)]
+    raise InputError(f"give --box x,y,w,h, or draw one on {source.name} with `bandtrack live`")
+
+
+def _keep(error: BaseException, boxes: int, path: Path) -> None:
+    """Say where the boxes of a run that stopped are: within the error's line, if it has one."""
+    kept = f"the {boxes} boxes so far are in {path}"
+    if isinstance(error, InputError):
+        raise InputError(f"{error}; {kept}") from error
+    note(kept)
 
 
 @contextmanager
 def _overlay(
-    sequence: Sequence, choice: TrackerChoice, video: Path | None, response: bool
-) -> Iterator[Callable[[Step], None]]:
-    """Give a function that adds a tracked frame to the video, if one is wanted."""
+    source: Sequence | Stream, choice: TrackerChoice, video: Path | None, response: bool
+) -> Iterator[Callable[[Following], None]]:
+    """Give a function that adds the latest frame to the video, if one is wanted."""
     if video is None:
-        yield lambda step: None
+        yield lambda run: None
         return
+    from fractions import Fraction
+
+    from bandtrack.drawing import FalseColour, draw_overlay
     from bandtrack.frame import Frame
-    from bandtrack_host.pictures.overlay import FalseColour, draw_overlay, video_file
+    from bandtrack_host.pictures.video import video_file
 
-    colour = FalseColour.fit(Frame.of(sequence.raw(0), sequence.sensor))
+    colour, truths = None, getattr(source, "truth", None)
 
-    def draw(step: Step) -> None:
-        scores = step.response if response else None
-        if response and scores is None and step.index == 1:
+    def draw(run: Following) -> None:
+        nonlocal colour
+        assert run.latest is not None
+        index, frame = run.journal.frames - 1, Frame.of(run.latest.pixels, source.sensor)
+        colour = colour or FalseColour.fit(frame)
+        trackers = run.targets.trackers.values() if response and index else []
+        maps = [scores for one in trackers if (scores := one.response) is not None]
+        if response and not maps and index == 1:
             note("this tracker and backend keep no response map, so the video shows none")
-        picture = colour(Frame.of(step.pixels, sequence.sensor))
-        truth = None if sequence.truth is None else sequence.truth[step.index]
-        caption = f"frame {sequence.indices[step.index] + 1}"
+        caption = f"frame {run.latest.number}"
         if choice.options.get(truth_bands.OPTION):
             caption += " [bands from truth]"
-        add(draw_overlay(picture, step.result, truth, scores, caption))
+        shown = run.results if len(run.results) > 1 else run.results[1]
+        add(
+            draw_overlay(
+                colour(frame), shown, None if truths is None else truths[index], maps, caption
+            )
+        )
 
-    with video_file(video, sequence.rate) as add:
+    with video_file(video, Fraction(source.rate) if source.rate else None) as add:
         yield draw
 
 
-def _summary(sequence: Sequence, run: Run, protocol: str) -> dict[str, Any]:
+def _summary(
+    source: Sequence | Stream,
+    choice: TrackerChoice,
+    run: Following,
+    protocol: str | None,
+    stop: BaseException | None,
+) -> dict[str, Any]:
     import numpy as np
 
-    from bandtrack.scoring import score
+    from bandtrack.scoring import default_protocol, score
+    from bandtrack.sequences import Sequence
+    from bandtrack_host.running.run import fabric_facts
 
-    truth = sequence.truth
-    scored = None if truth is None or np.isnan(truth).all() else score(run.boxes, truth, protocol)
+    trackers, protocol = run.targets.trackers, protocol or default_protocol(source.shape[2])
+    bands = {number: list(map(int, one.bands)) for number, one in trackers.items()}
+    first, scored, more = 1, None, dict[str, Any]()
+    if not isinstance(source, Sequence):
+        ended = "the source ended" if stop is None else str(stop) or "interrupted"
+        more = {"dropped": source.dropped, "ended": ended}
+    else:
+        first, truth = source.indices[0] + 1, source.truth
+        if len(trackers) == 1 and truth is not None and not np.isnan(truth).all():
+            scored = score(run.journal.boxes, truth, protocol)
+    if len(trackers) > 1:
+        more |= {"targets": len(trackers), "target_bands": bands}
     return {
-        "sequence": sequence.name,
-        "sensor": sequence.sensor and str(sequence.sensor),
-        "first_frame": sequence.indices[0] + 1,
-        "frames": len(sequence),
-        "bands": list(run.bands),
+        "sequence": source.name,
+        "sensor": source.sensor and str(source.sensor),
+        "first_frame": first,
+        "frames": run.journal.frames,
+        "lost": run.journal.lost,
+        "bands": bands[1],
         "fps": run.fps,
         "auc": scored and scored.auc,
         "dp20": scored and scored.dp20,
         "protocol": protocol,
-        **run.fabric,
+        **more,
+        **(fabric_facts(trackers[1]) if choice.backend == "fpga" else {}),
     }
 
 
+def _known(source: Sequence | Stream) -> dict[str, Any]:
+    """What `score` needs, to find the same frames and truth again."""
+    from bandtrack.sequences.truth import truth_digest
+
+    return {"truth": truth_digest(getattr(source, "truth_file", None)), **options.array_options()}
+
+
 def _print(
-    sequence: Sequence,
+    source: Sequence | Stream,
     choice: TrackerChoice,
     summary: dict[str, Any],
     out: Path | None,
     video: Path | None,
 ) -> None:
     given = {**choice.changes, **choice.options}
-    height, width, bands = sequence.shape
-    mosaic = f"from a {sequence.sensor} mosaic" if sequence.sensor else "no mosaic"
+    height, width, bands = source.shape
+    mosaic = f"from a {source.sensor} mosaic" if source.sensor else "no mosaic"
+    each_target = summary.get("target_bands", {1: summary["bands"]})
     facts = {
         "sequence": f"{summary['sequence']}, {summary['frames']} frames",
         "read as": f"{width}x{height}, {bands} band{'s' * (bands != 1)}, {mosaic}",
-        "truth": sequence.truth_file,
+        "truth": getattr(source, "truth_file", None),
         "tracker": ", ".join(
             [choice.tracker, choice.backend, *(f"{k}={v}" for k, v in given.items())]
         ),
         "device": summary.get("device"),
-        "bands": ", ".join(map(str, summary["bands"])),
+        "targets": summary.get("targets"),
+        "bands": "; ".join(", ".join(map(str, bands)) for bands in each_target.values()),
+        "not found": f"in {summary['lost']} results" if summary["lost"] else None,
+        "dropped": summary.get("dropped"),
+        "ended": summary.get("ended"),
     }
     if summary["fps"] is not None:
         facts["speed"] = f"{summary['fps']:,.1f} frames/s, in update alone"

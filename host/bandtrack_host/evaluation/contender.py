@@ -4,7 +4,7 @@ import hashlib
 import json
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
@@ -124,7 +124,8 @@ def _check_options(choice: TrackerChoice) -> None:
 
 
 def _given(reading: Reading) -> dict[str, str]:
-    return {name: value for name, value in asdict(reading).items() if value is not None}
+    given: dict[str, Any] = vars(reading) | {"camera": reading.camera and reading.camera.digest}
+    return {name: value for name, value in given.items() if value is not None}
 
 
 @cache

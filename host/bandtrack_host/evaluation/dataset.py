@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from bandtrack.arrays import Array, Floats
+from bandtrack.camera import Camera
 from bandtrack.errors import BandtrackError, InputError, some
 from bandtrack.results.matching import Span
 from bandtrack.scoring import default_protocol
@@ -26,6 +27,7 @@ class Reading:
     sensor: str | None = None
     axes: str | None = None
     variable: str | None = None
+    camera: Camera | None = None
 
     def span(self, length: int) -> range:
         wanted = frame_range(self.frames, _ANY_LENGTH)
@@ -36,7 +38,9 @@ class Reading:
     def open(self, entry: Entry) -> Sequence:
         assert entry.path is not None
         hints = {"sensor": self.sensor, "axes": self.axes, "variable": self.variable}
-        whole = open_sequence(entry.path, truth=entry.truth, frames=entry.covered, **hints)
+        whole = open_sequence(
+            entry.path, truth=entry.truth, frames=entry.covered, camera=self.camera, **hints
+        )
         span = self.span(len(whole))
         return whole[span.start : span.stop]
 

@@ -63,7 +63,7 @@ class Experiment:
             results, path = self.results[job.contender.label], self._path(job)
             if outcome.error is None:
                 facts = {**outcome.facts, "protocol": self._protocol}
-                save_result(path, outcome.run.boxes, job.settings, facts)
+                save_result(path, outcome.run.boxes, job.settings, facts, outcome.run.results)
                 self._take(job, facts)
             else:
                 results.failures[job.video.name] = outcome.error

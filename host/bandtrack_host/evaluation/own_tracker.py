@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from bandtrack.adapters import answered_box
+from bandtrack.adapters import answered_result
 from bandtrack.box import Box
 from bandtrack.errors import InputError
 from bandtrack.frame import Frame
@@ -87,5 +87,4 @@ class _Wrapped(Tracker):
         self._own.init(frame.cube(), box)
 
     def _track(self, frame: Frame) -> Result:
-        box = answered_box(self._own.update(frame.cube()))
-        return Result(box or Box(*[np.nan] * 4), 1.0)
+        return answered_result(self._own.update(frame.cube()), missed=Box(*[np.nan] * 4))

@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image
 
+from bandtrack.drawing import FalseColour, draw_overlay
 from bandtrack.frame import Frame
 from bandtrack.output import atomic
 from bandtrack.synthetic import Clip
-from bandtrack_host.pictures.overlay import FalseColour, draw_overlay
 from bandtrack_host.running.run import Run
 
 MILLISECONDS = 80  # a frame: half the camera's rate, so that the eye can follow

@@ -7,10 +7,10 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 from matplotlib.ticker import MaxNLocator
 
+from bandtrack.drawing import BOX_COLOUR, FalseColour
 from bandtrack.frame import Frame
 from bandtrack.sequences import Sequence
 from bandtrack_host.pictures.figures import save_figure
-from bandtrack_host.pictures.overlay import BOX_COLOUR, FalseColour
 
 _LONG_SIDE_INCHES = 13
 # More pixels than this along a side would cost memory and not show.

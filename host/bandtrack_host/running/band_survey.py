@@ -72,7 +72,7 @@ def survey(
         latest.append(measure(frame, seen))
         for each in selectors.values():
             each.observe(frame, seen)
-    return Survey(selectors, frames, weights)
+    return Survey(selectors, len(latest), weights)
 
 
 def _measure(follower: TrackerChoice) -> Measure:
@@ -95,7 +95,8 @@ def _tracked(
         tracker.init(first, box)
         for index in range(1, len(sequence)):
             pixels = sequence.raw(index)
-            yield Frame.of(pixels, sequence.sensor), tracker.update(pixels).box
+            if (result := tracker.update(pixels)).found:
+                yield Frame.of(pixels, sequence.sensor), result.box
 
 
 def _true(sequence: Sequence, box: Box) -> Iterator[tuple[Frame, Box]]:

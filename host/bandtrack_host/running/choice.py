@@ -14,6 +14,7 @@ from bandtrack.errors import InputError
 from bandtrack_boards import DEFAULT_BOARD, device_tree, load_board
 
 if TYPE_CHECKING:
+    from bandtrack.multi import MultiTracker
     from bandtrack.sensor import Sensor
     from bandtrack.tracker import Tracker
 
@@ -80,17 +81,37 @@ class TrackerChoice:
         }
 
     @contextmanager
+    def open_many(self, sensor: Sensor | None = None) -> Iterator[MultiTracker]:
+        """As `open`, for targets that come and go."""
+        from bandtrack.multi import MultiTracker
+
+        if self.backend == "fpga":
+            from bandtrack_host import FpgaMultiTracker
+
+            with FpgaMultiTracker(sensor=sensor, **self._fabric_options()) as targets:
+                yield targets
+        else:
+            with MultiTracker(lambda: self._create(sensor)) as many:
+                yield many
+
+    @contextmanager
     def open(self, sensor: Sensor | None = None) -> Iterator[Tracker]:
         """Make the tracker, and release the fabric afterwards if it ran there."""
         if self.backend == "fpga":
-            from bandtrack.trackers.fast import OPTIONS
             from bandtrack_host import FpgaTracker
 
-            check_options(self.tracker, self.options, OPTIONS)
-            board = load_board(self.board, self.changes)
-            with FpgaTracker(board=board, sensor=sensor, **self.options) as tracker:
+            with FpgaTracker(sensor=sensor, **self._fabric_options()) as tracker:
                 yield tracker
-            return
+        else:
+            yield self._create(sensor)
+
+    def _fabric_options(self) -> dict[str, Any]:
+        from bandtrack.trackers.fast import OPTIONS
+
+        check_options(self.tracker, self.options, OPTIONS)
+        return {"board": load_board(self.board, self.changes), **self.options}
+
+    def _create(self, sensor: Sensor | None) -> Tracker:
         wanted = self.backend == "fixed" or self.changes
         core = {"config": load_board(self.board, self.changes).core} if wanted else {}
         options = {**core, **self.options}
@@ -99,4 +120,4 @@ class TrackerChoice:
             from bandtrack_host.running.compiling import announce_compiling
 
             announce_compiling()
-        yield made
+        return made

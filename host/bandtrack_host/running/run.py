@@ -17,7 +17,7 @@ from bandtrack.box import Box, first_box
 from bandtrack.errors import InputError
 from bandtrack.sequences import Sequence
 from bandtrack.sequences.boxfile import in_fractions
-from bandtrack.tracker import Response, Result, Tracker
+from bandtrack.tracker import Result, Tracker
 from bandtrack_host.running.choice import TrackerChoice
 from bandtrack_host.running.truth_bands import settle_bands
 
@@ -26,20 +26,6 @@ READ_AHEAD_BYTES = 160 * 2**20
 READ_AHEAD_FRAMES = 256
 MAX_DECODERS = 8
 _FABRIC_FACTS = ("device", "cycles_per_frame", "startup_cycles", "saturated_frames")
-
-
-@dataclass(frozen=True)
-class Step:
-    """A frame that has just been tracked. `pixels` are as stored."""
-
-    index: int
-    pixels: Array
-    result: Result
-    tracker: Tracker
-
-    @property
-    def response(self) -> Response | None:
-        return self.tracker.response if self.index else None
 
 
 @dataclass
@@ -74,7 +60,12 @@ def starting_box(sequence: Sequence, box: Box | None = None) -> Box:
         raise InputError(
             f"{sequence.name} {reason}: give --box x,y,w,h (`bandtrack info` draws pixel axes)"
         )
-    box = first_box(box, *sequence.shape[:2])
+    return checked_box(box, sequence.shape)
+
+
+def checked_box(box: Box, shape: tuple[int, ...]) -> Box:
+    """A box that a user typed, checked against the frame's height and width."""
+    box = first_box(box, *shape[:2])
     if in_fractions(np.array([box])):
         raise InputError(
             f"the box is {box.w:g}x{box.h:g}, under a pixel: give pixels, not fractions"
@@ -110,7 +101,7 @@ def run_tracker(
     sequence: Sequence,
     box: Box | None = None,
     *,
-    on_frame: Callable[[Step], object] = lambda step: None,
+    on_frame: Callable[[], object] = lambda: None,
     decoders: int | None = None,
     into: Run | None = None,
 ) -> Run:
@@ -127,10 +118,15 @@ def run_tracker(
                 result = tracker.update(pixels)
                 run.seconds.append(time.perf_counter() - start)
             run.results.append(result)
-            on_frame(Step(index, pixels, result, tracker))
+            on_frame()
         run.bands = tuple(int(band) for band in tracker.bands)
         if choice.backend == "fpga":
-            run.fabric = {name: getattr(tracker, name) for name in _FABRIC_FACTS}
-            if split := getattr(tracker, "seconds_per_frame", None):
-                run.fabric["seconds_per_frame"] = split._asdict()
+            run.fabric = fabric_facts(tracker)
     return run
+
+
+def fabric_facts(tracker: Tracker) -> dict[str, Any]:
+    facts = {name: getattr(tracker, name) for name in _FABRIC_FACTS}
+    if split := getattr(tracker, "seconds_per_frame", None):
+        facts["seconds_per_frame"] = split._asdict()
+    return facts

@@ -14,25 +14,27 @@ from bandtrack.errors import InputError
 
 if TYPE_CHECKING:
     from bandtrack.sequences import Sequence
+    from bandtrack.streams import Stream
     from bandtrack_host.running.choice import TrackerChoice
 
 OPTION = "bands_from_truth"
 
 
-def settle_bands(choice: TrackerChoice, sequence: Sequence) -> TrackerChoice:
+def settle_bands(choice: TrackerChoice, sequence: Sequence | Stream) -> TrackerChoice:
     """Replace the option, if it is on, by the bands that the truth chooses."""
     import numpy as np
 
     from bandtrack.bands.selection import BandSelector
     from bandtrack.frame import Frame
     from bandtrack.nodata import screen
+    from bandtrack.sequences import Sequence
 
     options = dict(choice.options)
     wanted = options.pop(OPTION, False)
     if not isinstance(wanted, bool):
         raise InputError(f"{OPTION} is true or false, not {wanted!r}")
     if wanted:
-        if sequence.truth is None:
+        if not isinstance(sequence, Sequence) or sequence.truth is None:
             raise InputError(f"{sequence.name} has no truth to choose bands from")
         boxes = sequence.truth[: options.pop("select_frames", 5)]
         present = np.flatnonzero(~np.isnan(boxes[:, 0])).tolist()

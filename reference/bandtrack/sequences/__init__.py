@@ -1,17 +1,16 @@
 """Sequences of frames and their truth, from the files and folders that users have."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
-from bandtrack.arrays import Array
+from bandtrack.arrays import Array, Floats
 from bandtrack.box import Box
 from bandtrack.errors import InputError
-from bandtrack.frame import Frame
 from bandtrack.sensor import Sensor
 from bandtrack.sequences.axes import parse_axes
 from bandtrack.sequences.folders import open_folder
@@ -22,9 +21,13 @@ from bandtrack.sequences.sequence import Sequence
 from bandtrack.sequences.source import Hints, Source, reading
 from bandtrack.sequences.truth import absence_files, frame_range, read_truth, take_rows, truth_rows
 
-__all__ = ["Sequence", "open_sequence"]
+if TYPE_CHECKING:
+    from bandtrack.camera import Camera
+
+__all__ = ["Sequence", "average_frame", "open_sequence"]
 
 _LOOK_AHEAD = 25  # frames
+REFERENCE_FRAMES = 256  # of a dark or white reference are averaged
 
 
 def open_sequence(
@@ -35,21 +38,30 @@ def open_sequence(
     truth: Path | str | Literal[False] | None = None,
     axes: str | None = None,
     variable: str | None = None,
+    camera: "Camera | Path | str | None" = None,
 ) -> Sequence:
     """Open a folder of frames, a cube, a stack of them, or a video. Frames are read on demand.
 
     `sensor` names the mosaic, where the pixels leave it unclear. `frames` is "A:B" or (A, B), from
     1 and inclusive. `truth` is a box file in place of the sequence's own, or False for none.
-    `axes` (such as "tbhw") and `variable` say how a file of arrays is laid out.
+    `axes` (such as "tbhw") and `variable` say how a file of arrays is laid out. `camera`, or
+    its file, calibrates the frames. Bands whose wavelengths are known are put in that order.
     """
+    # Imported late, because a camera's files are read by this package.
+    from bandtrack.camera import Camera
+    from bandtrack.camera.correction import Correction
+
+    camera = camera if isinstance(camera, Camera) else Camera(file=camera)
     layout = find_layout(Path(path))
-    stated = None if sensor is None else Sensor.parse(sensor)
+    stated = camera.sensor if sensor is None else Sensor.parse(sensor)
     hints = Hints(axes and parse_axes(axes), variable, stated is not None and stated.bands > 1)
     source = (open_folder if layout.frames.is_dir() else open_file)(layout.frames, hints)
     chosen = frame_range(frames, source.length)
     with reading(source.file_of(chosen[0])):
         first = source.read(chosen[0])
     named = named_sensor(layout.frames)
+    if stated is None and camera.mosaic and grey_plane(first) is not None:
+        stated = camera.mosaic
     mosaic = stated or find_mosaic(_samples(source, chosen, first), named, layout.frames)
     if mosaic is not None and mosaic.rows * mosaic.columns == 1:
         mosaic = None
@@ -59,7 +71,11 @@ def open_sequence(
     if mosaic is not None and not (stated or named):
         found = f"the pixels show a {mosaic} mosaic; --sensor changes that"
         source = replace(source, notes=(*source.notes, found))
-    bands = Frame.of(first, mosaic).bands
+    correct = Correction(camera, first, mosaic, source.wavelengths, average_frame)
+    source, first = _corrected(source, correct), correct(first)
+    source = replace(
+        source, files=(*source.files, *camera.files), notes=source.notes + correct.notes
+    )
 
     truth_file = _truth_file(layout, truth)
     boxes, rows, start, notes = None, None, None, source.notes
@@ -82,7 +98,7 @@ def open_sequence(
         truth=boxes,
         truth_file=truth_file,
         first_box=None if start is None or np.isnan(start).any() else Box(*start.tolist()),
-        wavelengths=source.wavelengths if len(source.wavelengths or ()) == bands else None,
+        wavelengths=correct.wavelengths,
         notes=notes,
         files=(*source.files, *truths, *(flags for one in truths for flags in absence_files(one))),
         truth_rows=rows,
@@ -92,6 +108,22 @@ def open_sequence(
         _first_index=chosen[0],
         _first=first,
     )
+
+
+def average_frame(path: Path) -> Floats:
+    """The mean of a reference's frames, as they are stored."""
+    from bandtrack.camera import Camera
+
+    plain = Camera(sensor="none", wavelengths="none")
+    frames = open_sequence(path, truth=False, camera=plain)[:REFERENCE_FRAMES]
+    total = frames.raw(0).astype(np.float64)
+    for index in range(1, len(frames)):
+        total += frames.raw(index)
+    return total / len(frames)
+
+
+def _corrected(source: Source, correct: Callable[[Array], Array]) -> Source:
+    return replace(source, read=lambda index: correct(source.read(index)))
 
 
 def _samples(source: Source, chosen: range, first: Array) -> Iterator[Array]:

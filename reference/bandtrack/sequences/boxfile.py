@@ -4,7 +4,7 @@ import csv
 import json
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
@@ -94,8 +94,12 @@ def only_track(tracks: dict[str, Track], source: Path | str) -> Track:
     return next(iter(tracks.values()))
 
 
+def format_box(box: Iterable[float]) -> str:
+    return ",".join(f"{value:.4f}" for value in box)
+
+
 def format_boxes(boxes: Floats) -> str:
-    return "".join(",".join(f"{value:.4f}" for value in box) + "\n" for box in boxes)
+    return "".join(f"{format_box(box)}\n" for box in boxes)
 
 
 def parse_boxes(text: str, source: str = "the text") -> Floats:

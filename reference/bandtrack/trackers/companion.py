@@ -4,7 +4,7 @@ import inspect
 import math
 from abc import abstractmethod
 from collections.abc import Callable
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from bandtrack.frame import Frame
 from bandtrack.sensor import Sensor
 from bandtrack.tracker import Response, Result, Tracker
 from bandtrack.trackers.blackout import Blackout
+from bandtrack.trackers.odds import Odds
 
 MIN_SIDE = 4.0  # pixels: a box never shrinks below this
 
@@ -41,6 +42,8 @@ class Companion(SelectingTracker):
     Subclasses read `_planes`: the chosen bands, or just one if they are copies of a grey image.
     """
 
+    ODDS: ClassVar[Odds]
+
     def __init__(self, sensor: Sensor | str | None, bands: Bands, select_frames: int) -> None:
         super().__init__(sensor, BandSelector(bands, frames=select_frames))
         self._response: Response | None = None
@@ -50,17 +53,16 @@ class Companion(SelectingTracker):
         return self._response
 
     def _place(self, frame: Frame, box: Box) -> None:
-        self._box = box
+        self._box = self._last_known = box
 
     def _track(self, frame: Frame) -> Result:
         self._response = None
-        if self._blackout.covers(frame):
-            return Result(self._box, 0.0)
-        result = self._follow(frame)
-        # A frame without the target says nothing about which bands show it.
-        if result.confidence > 0:
-            self._reselect(frame, result.box)
-        return result
+        score = None if self._blackout.covers(frame) else self._follow(frame)
+        if score is None:
+            return Result.lost(self._last_known)
+        self._last_known = self._box
+        self._reselect(frame, self._box)
+        return Result(self._box, self.ODDS(score))
 
     def _learn_afresh(self, frame: Frame) -> None:
         first, *others = (frame.band(band) for band in self.bands)
@@ -97,8 +99,8 @@ class Companion(SelectingTracker):
         """Learn the target in `_box` from nothing."""
 
     @abstractmethod
-    def _follow(self, frame: Frame) -> Result:
-        """Move `_box` to the target, and learn from it."""
+    def _follow(self, frame: Frame) -> float | None:
+        """Move `_box` to the target, learn, and give a score from 0 to 1. None if not found."""
 
 
 def _within(value: float, low: float, high: float) -> float:

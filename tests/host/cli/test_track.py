@@ -10,11 +10,11 @@ import cv2
 import numpy as np
 import pytest
 
+from bandtrack.drawing import BOX_COLOUR
 from bandtrack.results.records import load_record
 from bandtrack.sequences import Sequence
 from bandtrack.sequences.boxfile import read_boxes
 from bandtrack_host.cli import main
-from bandtrack_host.pictures.overlay import BOX_COLOUR
 
 FRAMES = 8
 TRACKER = ["--tracker", "bacf"]
@@ -153,14 +153,14 @@ def test_a_truncated_frame_keeps_the_boxes_so_far_and_the_older_result(clip, tmp
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 def test_an_interrupt_keeps_the_boxes_so_far(clip, capsys, monkeypatch, request, stop):
     def interrupt(self):
-        if len(calls) == 2:
+        if len(calls) == 1:
             os.kill(os.getpid(), stop)
         calls.append(self)
 
     calls = []
     previous = signal.signal(signal.SIGHUP, signal.SIG_DFL)  # The tests may run under nohup.
     request.addfinalizer(lambda: signal.signal(signal.SIGHUP, previous))
-    monkeypatch.setattr("bandtrack_host.running.run.Step.response", property(interrupt))
+    monkeypatch.setattr("bandtrack.trackers.bacf.tracker.BacfTracker.response", property(interrupt))
     status = main(["track", str(clip), *TRACKER, "--out=a.txt", "--video=a.mp4", "--response"])
     assert status == 130
     assert "3 boxes so far" in capsys.readouterr().err

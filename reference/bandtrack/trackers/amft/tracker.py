@@ -10,13 +10,14 @@ from bandtrack.box import Box
 from bandtrack.frame import Frame
 from bandtrack.pipeline import fft
 from bandtrack.sensor import Sensor
-from bandtrack.tracker import Response, Result
+from bandtrack.tracker import Response
 from bandtrack.trackers.amft.expert import Expert
 from bandtrack.trackers.amft.features import CELL, GRID, Feature
 from bandtrack.trackers.amft.fusion import filter_pairs, jensen_shannon_centre
 from bandtrack.trackers.companion import Companion
 from bandtrack.trackers.cyclic import Peak
 from bandtrack.trackers.newton import refine
+from bandtrack.trackers.odds import Odds
 from bandtrack.trackers.view import View
 
 STEPS = np.array([0, -1, 1, -2, 2, -3, 3])  # the present size comes first
@@ -30,6 +31,8 @@ USUAL_RATE = 0.05
 
 class AmftTracker(Companion):
     """One expert for each feature that `features` makes. It is called at the start of a track."""
+
+    ODDS = Odds(even=-0.3, slope=2.9)
 
     def __init__(
         self,
@@ -47,10 +50,10 @@ class AmftTracker(Companion):
         self._experts = [Expert(feature(view)(region)[0]) for feature in self._features]
         self._usual = 0.5
 
-    def _follow(self, frame: Frame) -> Result:
+    def _follow(self, frame: Frame) -> float | None:
         view = self._view(frame)
         if view.flat:
-            return Result(self._box, 0.0)
+            return None
         experts = list(zip(self._experts, (kind(view) for kind in self._features), strict=True))
         regions = self._regions()
         pairs = filter_pairs(np.array([one.respond(sample(regions)) for one, sample in experts]))
@@ -63,15 +66,15 @@ class AmftTracker(Companion):
         x, y, width, height = regions[best]
         self._show(fused, regions[best])
         strength = float(strengths[best])
-        if strength < LOST * self._usual:
-            return Result(self._box, 0.0)
+        if self._blackout.cut(strength) or strength < LOST * self._usual:
+            return None
 
         _, down, right = _peak(fused)
         self._move(x + right * width / GRID, y + down * height / GRID, SCALES[best], SCALES[best])
         for expert, sample in experts:
             expert.learn(sample(self._regions()[:1])[0])
         self._usual += USUAL_RATE * (strength - self._usual)
-        return Result(self._box, min(strength, 1.0))
+        return min(strength, 1.0)
 
     def _regions(self) -> Floats:
         """The centre, width and height of the search region at each scale."""

@@ -21,10 +21,15 @@ from bandtrack.trackers.bacf.geometry import SCALE_STEP, Geometry, nearest
 from bandtrack.trackers.bacf.presets import ON_CORE_GRID, Preset, choose_preset
 from bandtrack.trackers.blackout import Blackout
 from bandtrack.trackers.cyclic import Peak
+from bandtrack.trackers.odds import Odds
 from bandtrack.trackers.patches import Cut, Surroundings
 
 # The present size comes first, so that it wins a tie.
 SCALES = tuple(SCALE_STEP**power for power in (0, -1, 1, -2, 2))
+# Plain HOG scores higher than the paper's features, on the target and off it.
+HOG_ODDS, PAPER_ODDS = Odds(even=0.35, slope=8.4), Odds(even=0.29, slope=18)
+# Under this the target counts as lost. The filter goes on as published, and may regain it.
+LEAST_CONFIDENCE = 0.15
 
 
 class Arithmetic(Protocol):
@@ -78,7 +83,8 @@ class BacfTracker(SelectingTracker):
         )
         self._filter, self._preset, self._cells = arithmetic, preset, cells
         self._searched: tuple[Floats, Box] | None = None
-        self._clearest = 0.0  # the highest peak so far, which confidence is measured against
+        self._clearest = 0.0  # the highest peak so far, which a peak is scored against
+        self._odds = HOG_ODDS if preset.features == "hog" else PAPER_ODDS
 
     @property
     def response(self) -> Response | None:
@@ -92,22 +98,30 @@ class BacfTracker(SelectingTracker):
         self._grid = grid
         self._filter.load(grid)
         self._centre, self._scale = grid.first_centre, grid.first_scale
+        self._last_known = grid.box(self._centre, self._scale)
         self._searched = None
 
     def _track(self, frame: Frame) -> Result:
         around = self._surroundings(frame, self._scale * max(SCALES))
         if self._blackout.covers(frame) or around.flat:
             self._searched = None
-            return Result(self._grid.box(self._centre, self._scale), 0.0)
+            return Result.lost(self._last_known)
         matches = (self._match(around, self._scale * factor) for factor in SCALES)
         best = max(matches, key=lambda match: match.peak.value)
+        peak = best.peak.value
+        score = peak / max(self._clearest, peak) if peak > 0 else 0.0
+        if self._blackout.cut(score):
+            self._searched = None
+            return Result.lost(self._last_known)
         moved = self._move(best)
         box = self._grid.box(self._centre, self._scale)
-        self._clearest = max(self._clearest, best.peak.value)
-        confidence = best.peak.value / self._clearest if best.peak.value > 0 else 0.0
-        if not self._reselect(frame, box):
+        self._clearest = max(self._clearest, peak)
+        confidence = self._odds(score)
+        found = confidence >= LEAST_CONFIDENCE
+        self._last_known = box if found else self._last_known
+        if not (found and self._reselect(frame, box)):
             self._filter.learn(self._sample_here(frame) if moved else best.sample, afresh=False)
-        return Result(box, confidence)
+        return Result(self._last_known, confidence, found)
 
     def _learn_afresh(self, frame: Frame) -> None:
         self._blackout = Blackout(frame, self.bands)

@@ -3,8 +3,9 @@
 import numpy as np
 
 from bandtrack.arrays import Array, Floats
+from bandtrack.box import Box
 from bandtrack.frame import Frame
-from bandtrack.tracker import Response, Result
+from bandtrack.tracker import Response
 from bandtrack.trackers.camshift_pf import colour
 from bandtrack.trackers.camshift_pf.blobs import Blobs, find_blobs
 from bandtrack.trackers.camshift_pf.camshift import Moments, mean_shift, moments
@@ -12,6 +13,7 @@ from bandtrack.trackers.camshift_pf.motion import Background, grid_step
 from bandtrack.trackers.camshift_pf.path import Path
 from bandtrack.trackers.camshift_pf.scene import Scene
 from bandtrack.trackers.camshift_pf.window import CENTRE, SIDE, Window
+from bandtrack.trackers.odds import Odds
 from bandtrack.trackers.particles import ParticleTracker, normalise, resample
 
 STILL = 0.3  # the weight of a pixel that does not move
@@ -39,6 +41,12 @@ class CamshiftTracker(ParticleTracker):
     """Follows a colour. While the target is hidden, or merged with a look-alike, it forecasts."""
 
     PARTICLES = 10
+    ODDS = Odds(even=0.33, slope=1.9)
+
+    @property
+    def forecast(self) -> Box:
+        """Where the target should be: while it is hidden, this moves on and the result does not."""
+        return self._box
 
     def _begin(self, frame: Frame) -> None:
         self._cloud = np.zeros((self._count, 2))
@@ -57,11 +65,11 @@ class CamshiftTracker(ParticleTracker):
         self._blobs = Blobs(0.0)
         self._crowded = self._merged = False
 
-    def _follow(self, frame: Frame) -> Result:
+    def _follow(self, frame: Frame) -> float | None:
         scene = Scene(frame, self._planes, self._step)
         window = Window(scene, self._box, self._frame_size)
         if window.flat:
-            return Result(self._box, 0.0)
+            return None
         moving = self._background.subtract(scene, self._box)
         joint = self._joint(window, moving)
         self._response = Response(joint, window.region)
@@ -72,13 +80,15 @@ class CamshiftTracker(ParticleTracker):
         self._watch_rivals(joint, weights, expected, still)
         found = self._camshift(weights, expected)
         visible = found.mass / self._usual_mass
+        if self._blackout.cut(min(visible, 1.0)):
+            return None
 
         if self._merged or visible < COLLAPSED:
             self._path.miss()
             expected = self._expected(window, self._path.unseen, still)
             centre = self._filter(window, expected) if self._merged else expected
             self._move(*window.to_frame(centre))
-            confidence = 0.5 * min(visible, 1) if self._merged else 0.0
+            score = 0.5 * min(visible, 1) if self._merged else None
         else:
             centre = self._filter(window, found.centre - self._offset)
             growth = self._growth(weights, found.centre) if visible > CLEAR else (1.0, 1.0)
@@ -86,9 +96,9 @@ class CamshiftTracker(ParticleTracker):
             self._move(x, y, *growth)
             self._path.see(self._box.centre, whole=visible > WHOLE)
             self._learn(window, centre, found.mass)
-            confidence = min(visible, 1.0)
+            score = min(visible, 1.0)
         self._background.learn(scene, self._box)
-        return Result(self._box, confidence)
+        return score
 
     def _joint(self, window: Window, moving: Array | None) -> Floats:
         """Colour probability times motion. Colour stands alone when there is no mask."""

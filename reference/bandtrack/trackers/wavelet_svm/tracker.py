@@ -7,7 +7,7 @@ import numpy as np
 
 from bandtrack.arrays import Floats
 from bandtrack.frame import Frame
-from bandtrack.tracker import Result
+from bandtrack.trackers.odds import Odds
 from bandtrack.trackers.particles import ParticleTracker, normalise, resample
 from bandtrack.trackers.view import View
 from bandtrack.trackers.wavelet_svm.appearance import CONTEXT, SIDE, Appearance, random_matrix
@@ -33,16 +33,17 @@ class WaveletSvmTracker(ParticleTracker):
     """Tracks by detection, and learns only from frames in which it finds the target."""
 
     PARTICLES = 300
+    ODDS = Odds(even=0.12, slope=1.8)
 
     def _begin(self, frame: Frame) -> None:
         examples = self._examples(Appearance(self._view(frame)), FIRST_SETS)
         matrix = random_matrix(examples.features.shape[1], self._seed)
         self._classifier = Classifier(examples, matrix, self._random)
 
-    def _follow(self, frame: Frame) -> Result:
+    def _follow(self, frame: Frame) -> float | None:
         view = self._view(frame)
         if view.flat:
-            return Result(self._box, 0.0)
+            return None
         appearance = Appearance(view)
 
         wide = self._random.normal(0, WIDE, (self._count - self._count // 3, 3))
@@ -54,8 +55,9 @@ class WaveletSvmTracker(ParticleTracker):
         narrow = self._random.normal(parents, NARROW)
         scores = self._classifier.score(appearance.describe(self._boxes(narrow)))
         best = float(scores.max())
-        if best <= LOST:
-            return Result(self._box, 0.0)
+        score = min(max((best - LOST) / (1 - LOST), 0.0), 1.0)
+        if self._blackout.cut(score) or best <= LOST:
+            return None
 
         estimate = _mode(narrow, _weights(narrow, scores))
         growth = float(np.exp(SCALE_RATE * estimate[2]))
@@ -63,7 +65,7 @@ class WaveletSvmTracker(ParticleTracker):
         self._move(x, y, growth, growth)
         if best > SURE:
             self._learn(appearance, wide_boxes, features)
-        return Result(self._box, min((best - LOST) / (1 - LOST), 1.0))
+        return score
 
     def _view(self, frame: Frame) -> View:
         box = self._box

@@ -2,7 +2,7 @@ import cv2
 import numpy as np
 import pytest
 
-from bandtrack import Box
+from bandtrack import Box, Result, create_tracker
 from bandtrack.trackers.camshift_pf import tracker
 from tests.reference.trackers.camshift_pf.four_cases import CASES, clip_of
 from tests.reference.trackers.following import auc, follow
@@ -54,15 +54,17 @@ def test_without_the_occlusion_test_the_look_alike_takes_ours_too(monkeypatch):
     assert errors(follow("camshift-pf", clip, clip.truth[0]), clip.truth).max() > LIMIT
 
 
-def test_the_forecast_carries_the_box_behind_a_wall():
+def test_behind_a_wall_the_box_waits_and_the_forecast_goes_on():
     clip = clip_of("branches", 1)
     frames = np.array(list(clip))
     frames[:, :, 100:160] = 90
-    rows = follow("camshift-pf", frames, clip.truth[0])
-    hidden = (clip.truth[:, 0] > 100) & (clip.truth[:, 0] < 136)
-    assert rows[hidden, 4].max() == 0
-    assert errors(rows[hidden], clip.truth[hidden]).max() < LIMIT
-    assert errors(rows[-10:], clip.truth[-10:]).max() < LIMIT
+    made, truth = create_tracker("camshift-pf"), clip.truth[1:]
+    made.init(frames[0], clip.truth[0])
+    results, forecasts = zip(*((made.update(f), made.forecast) for f in frames[1:]), strict=True)
+    hidden = np.flatnonzero((truth[:, 0] > 100) & (truth[:, 0] < 136))
+    assert {results[index] for index in hidden} == {Result.lost(results[hidden[0]].box)}
+    assert errors(np.array(forecasts)[hidden], truth[hidden]).max() < LIMIT
+    assert errors(np.array([one.box for one in results[-10:]]), truth[-10:]).max() < LIMIT
 
 
 def test_a_shaking_camera_leaves_colour_to_do_the_work():

@@ -1,35 +1,28 @@
 """Pictures of a track: the frame in false colour, the boxes, the confidence and the response."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from fractions import Fraction
-from pathlib import Path
 
 import cv2
 import numpy as np
 
 from bandtrack.arrays import Array, Floats
 from bandtrack.box import Box
-from bandtrack.errors import InputError
 from bandtrack.frame import Frame
 from bandtrack.nodata import screen
-from bandtrack.output import atomic
-from bandtrack.sequences.source import need
+from bandtrack.sensor import Sensor
 from bandtrack.tracker import Response, Result
 
 Colour = tuple[int, int, int]
 # Orange and sky blue stay apart for colour-blind readers.
 BOX_COLOUR: Colour = (255, 150, 0)
 TRUTH_COLOUR: Colour = (80, 200, 255)
+LOST_COLOUR: Colour = (200, 200, 200)
 _WHITE: Colour = (235, 235, 235)
 
 # Small frames are enlarged to at least this width, so that the caption fits.
 MIN_WIDTH = 480
 CAPTION_HEIGHT = 24
-FRAME_RATE = 25  # where the source has none
-_CODECS = {".mp4": ("mpeg4", "yuv420p"), ".avi": ("mjpeg", "yuvj420p")}
-_QUANTISER = "3"  # from 1, the finest, to 31
 # The stretch leaves out this share of pixels at each end: hot and dead ones.
 _CLIPPED_PERCENT = 0.5
 # Raw sensor values are linear in light, and look too dark as they are.
@@ -71,32 +64,66 @@ class FalseColour:
         return picture
 
 
+def draw(
+    frame: Array, result: Result | Mapping[int, Result], sensor: Sensor | str | None = None
+) -> Array:
+    """A frame in false colour with the box of a result, or of each of several, as RGB bytes."""
+    view = Frame.of(frame, None if sensor is None else Sensor.parse(sensor))
+    return draw_overlay(FalseColour.fit(view)(view), result)
+
+
 def draw_overlay(
     picture: Array,
-    result: Result,
+    result: Result | Mapping[int, Result],
     truth: Floats | None = None,
-    response: Response | None = None,
+    responses: Iterable[Response] = (),
     caption: str = "",
 ) -> Array:
-    """An enlarged RGB `picture` with the boxes on it, above a strip with the confidence."""
+    """An enlarged RGB `picture` with the boxes on it, above a strip with the confidence.
+
+    A target that is not found has only the corners of its last known box, in grey.
+    """
     zoom = -(-MIN_WIDTH // picture.shape[1])
     canvas = cv2.resize(picture, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_NEAREST)
-    if response is not None:
+    for response in responses:
         canvas = _blend_response(canvas, response, zoom)
-    # A dark edge keeps the box visible on any false colour.
-    _draw_box(canvas, result.box, zoom, (0, 0, 0), 4)
-    _draw_box(canvas, result.box, zoom, BOX_COLOUR, 2)
+    strip = np.zeros((CAPTION_HEIGHT, canvas.shape[1], 3), np.uint8)
+    if isinstance(result, Result):
+        _draw_target(canvas, result, zoom, "")
+        state = f"confidence {result.confidence:.2f}" + ", lost" * (not result.found)
+        strip[-3:, : round(result.confidence * strip.shape[1])] = BOX_COLOUR
+    else:
+        for number, one in result.items():
+            _draw_target(canvas, one, zoom, f"{number}: {one.confidence:.2f}")
+        state = f"{sum(one.found for one in result.values())} of {len(result)} found"
     if truth is not None and not np.isnan(truth).any():
         _draw_box(canvas, Box(*truth), zoom, TRUTH_COLOUR, 1)
 
-    strip = np.zeros((CAPTION_HEIGHT, canvas.shape[1], 3), np.uint8)
-    words = [(caption, _WHITE), (f"confidence {result.confidence:.2f}", BOX_COLOUR)]
-    left = 6
+    words, left = [(caption, _WHITE), (state, BOX_COLOUR)], 6
     for text, colour in words + [("truth", TRUTH_COLOUR)] * (truth is not None):
         cv2.putText(strip, text, (left, 15), _FONT, 0.45, colour, 1, cv2.LINE_AA)
         left += cv2.getTextSize(text, _FONT, 0.45, 1)[0][0] + 16 * bool(text)
-    strip[-3:, : round(result.confidence * strip.shape[1])] = BOX_COLOUR
     return np.vstack([canvas, strip])
+
+
+def _draw_target(canvas: Array, result: Result, zoom: int, label: str) -> None:
+    box = result.box
+    if not np.isfinite(box).all():
+        return
+    outline, ink = (_draw_box, BOX_COLOUR) if result.found else (_draw_corners, LOST_COLOUR)
+    place = max(round(box.x * zoom), 0), max(round(box.y * zoom) - 6, 12)
+    # A dark edge keeps them visible on any false colour.
+    for colour, thickness in ((0, 0, 0), 4), (ink, 2):
+        outline(canvas, box, zoom, colour, thickness)
+        cv2.putText(canvas, label, place, _FONT, 0.45, colour, thickness - 1, cv2.LINE_AA)
+
+
+def _draw_corners(canvas: Array, box: Box, zoom: int, colour: Colour, thickness: int) -> None:
+    x, y, w, h = (value * zoom for value in box)
+    for left, across in (x, w / 4), (x + w, -w / 4):
+        for top, down in (y, h / 4), (y + h, -h / 4):
+            corner = np.rint([(left + across, top), (left, top), (left, top + down)])
+            cv2.polylines(canvas, [corner.astype(np.int32)], False, colour, thickness)
 
 
 def _draw_box(canvas: Array, box: Box, zoom: int, colour: Colour, thickness: int) -> None:
@@ -116,27 +143,3 @@ def _blend_response(canvas: Array, response: Response, zoom: int) -> Array:
     tint = cv2.applyColorMap((heat * 255).astype(np.uint8), cv2.COLORMAP_INFERNO)
     opacity = _REGION_OPACITY * inside + _PEAK_OPACITY * np.sqrt(heat)
     return cv2.blendLinear(cv2.cvtColor(tint, cv2.COLOR_BGR2RGB), canvas, opacity, 1 - opacity)
-
-
-@contextmanager
-def video_file(path: Path, rate: Fraction | None = None) -> Iterator[Callable[[Array], None]]:
-    """Give a function that adds an RGB picture to a video, which appears only when it is whole."""
-    if path.suffix.lower() not in _CODECS:
-        raise InputError(f"cannot write {path}: a video's name ends in {' or '.join(_CODECS)}")
-    av, (codec, samples) = need("av", path), _CODECS[path.suffix.lower()]
-    rate = rate or Fraction(FRAME_RATE)
-    # MPEG-4 counts time in at most 65,535 ticks a second.
-    rate = 1 / (1 / rate).limit_denominator(65535)
-
-    def add(picture: Array) -> None:
-        # The codecs need even sides.
-        even = np.pad(picture, [(0, picture.shape[0] % 2), (0, picture.shape[1] % 2), (0, 0)])
-        if not stream.codec_context.is_open:
-            stream.height, stream.width = even.shape[:2]
-        file.mux(stream.encode(av.VideoFrame.from_ndarray(even, "rgb24")))
-
-    with atomic(path) as draft, av.open(str(draft), "w") as file:
-        stream = file.add_stream(codec, rate, {"qmin": _QUANTISER, "qmax": _QUANTISER})
-        stream.pix_fmt = samples
-        yield add
-        file.mux(stream.encode())
