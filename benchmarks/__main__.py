@@ -18,6 +18,7 @@ SECTIONS = {
     "sizes": ("Speed by target and frame size", "speed.by_size"),
     "selection": ("Speed of band selection", "speed.selection"),
     "commands": ("Speed of whole commands", "commands.whole_commands"),
+    "live": ("Live tracking", "live.timings"),
     "core": ("The core", "core.cycles"),
 }
 

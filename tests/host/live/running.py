@@ -10,12 +10,18 @@ CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 
 
 @contextmanager
-def live(*arguments, **process_options):
+def live(*arguments, on_start=lambda process: None, stdin=None):
     """Give the page's address and the process, which ends by Ctrl-C."""
     command = [sys.executable, "-m", "bandtrack_host.cli", "live", "--port=0", *map(str, arguments)]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, **process_options) as process:
+    pipes = {"stdin": stdin, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen(command, bufsize=0, **pipes) as process:
         try:
-            yield process.stdout.readline().decode().split()[-1], process
+            on_start(process)
+            # The address is on stderr when JSON lines have stdout.
+            said = process.stderr if "--jsonl=-" in arguments else process.stdout
+            url = next((line.split()[-1] for line in said if line.startswith(b"open ")), None)
+            assert url, process.stderr.read()
+            yield url.decode(), process
         finally:
             process.send_signal(signal.SIGINT)
             try:

@@ -26,10 +26,9 @@ from bandtrack.trackers.patches import Cut, Surroundings
 
 # The present size comes first, so that it wins a tie.
 SCALES = tuple(SCALE_STEP**power for power in (0, -1, 1, -2, 2))
-# Plain HOG scores higher than the paper's features, on the target and off it.
-HOG_ODDS, PAPER_ODDS = Odds(even=0.35, slope=8.4), Odds(even=0.29, slope=18)
+ODDS = Odds(even=0.30, slope=9.7)
 # Under this the target counts as lost. The filter goes on as published, and may regain it.
-LEAST_CONFIDENCE = 0.15
+LEAST_CONFIDENCE = 0.2
 
 
 class Arithmetic(Protocol):
@@ -84,7 +83,6 @@ class BacfTracker(SelectingTracker):
         self._filter, self._preset, self._cells = arithmetic, preset, cells
         self._searched: tuple[Floats, Box] | None = None
         self._clearest = 0.0  # the highest peak so far, which a peak is scored against
-        self._odds = HOG_ODDS if preset.features == "hog" else PAPER_ODDS
 
     @property
     def response(self) -> Response | None:
@@ -116,7 +114,7 @@ class BacfTracker(SelectingTracker):
         moved = self._move(best)
         box = self._grid.box(self._centre, self._scale)
         self._clearest = max(self._clearest, peak)
-        confidence = self._odds(score)
+        confidence = ODDS(score)
         found = confidence >= LEAST_CONFIDENCE
         self._last_known = box if found else self._last_known
         if not (found and self._reselect(frame, box)):
