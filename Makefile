@@ -5,13 +5,14 @@ BIN = $(VENV)/bin
 READY = $(VENV)/.ready
 PEER = .venv-peer
 DEEP = .venv-deep
+VOT = .venv-vot
 BOARDS = pynq-z2 zcu104 kv260
 PYTEST = $(BIN)/python -m pytest -q
 # Tests run side by side, so each keeps to one thread.
 export OMP_NUM_THREADS = 1
 export OPENBLAS_NUM_THREADS = 1
 
-.PHONY: demo test setup system lint bench wave slow browser deep soak faults arm sweep synth release-check
+.PHONY: demo test setup system lint bench wave slow browser deep vot soak faults arm sweep synth release-check
 
 demo: setup
 	$(BIN)/bandtrack demo
@@ -65,6 +66,17 @@ $(DEEP)/.ready: pyproject.toml
 deep: $(DEEP)/.ready
 	$(DEEP)/bin/python -m pytest -q -m slow tests/reference/trackers/amft/test_resnet.py
 
+# The VOT toolkit asks for the OpenCV that needs a screen's libraries.
+$(VOT)/.ready:
+	$(PYTHON) -m venv $(VOT)
+	$(VOT)/bin/pip install --quiet 'vot-toolkit==0.9.0'
+	$(VOT)/bin/pip uninstall --quiet --yes opencv-python
+	$(VOT)/bin/pip install --quiet opencv-python-headless
+	@touch $@
+
+vot: setup $(VOT)/.ready
+	VOT_PYTHON=$(VOT)/bin/python $(PYTEST) -rP tests/vot/runs.py
+
 soak: setup
 	$(PYTEST) -n 2 -rP tests/soak.py
 
@@ -78,4 +90,4 @@ arm: setup
 synth: setup
 	for board in $(BOARDS); do $(BIN)/bandtrack synth --board $$board --check || exit; done
 
-release-check: lint test slow browser deep soak faults arm synth
+release-check: lint test slow browser deep vot soak faults arm synth

@@ -1,7 +1,7 @@
 """Success and precision of tracked boxes, under the HOT and OTB protocols.
 
 Boxes are N x 4 arrays of x, y, w, h. A row of NaN in the truth means that the target is absent,
-and that frame is left out. A row of NaN in the result is a miss.
+and that frame is left out, except by `hot23`. A row of NaN in the result is a miss.
 """
 
 from collections.abc import Sequence
@@ -15,6 +15,7 @@ from bandtrack.errors import InputError
 # Centre errors, in pixels, at which the precision curve is sampled.
 DISTANCES = np.arange(51.0)
 _DP_DISTANCE = 20
+FIGURES = ("auc", "dp20", "centre_error", "pooled_auc", "pooled_dp20")
 
 
 @dataclass(frozen=True)
@@ -24,10 +25,15 @@ class Protocol:
     overlaps: Floats
     overlap_passes: np.ufunc
     distance_passes: np.ufunc
+    # Knows of no absence: takes each row as written, and gives no overlap with a truth that has
+    # any value of 0 or less, so neither with a box on the frame's top or left edge.
+    literal: bool = False
 
 
 PROTOCOLS = {
     "hot": Protocol(np.arange(1, 51) / 50, np.greater_equal, np.less),
+    # `compile_results`, the challenge's scorer since 2023. Its steps have these rounding errors.
+    "hot23": Protocol(np.arange(0.02, 1.02, 0.02), np.greater_equal, np.less, literal=True),
     "otb": Protocol(np.linspace(0, 1, 21), np.greater, np.less_equal),
 }
 
@@ -41,6 +47,8 @@ class Score:
     precision: Floats
     frames: int
     absent: int
+    # The mean, in pixels. For a frame without a box, the last one given counts.
+    centre_error: float
 
     @property
     def auc(self) -> float:
@@ -51,9 +59,15 @@ class Score:
         return float(self.precision[_DP_DISTANCE])
 
 
-def default_protocol(bands: int) -> str:
-    """HOT for hyperspectral video; OTB for colour, grey and thermal."""
-    return "hot" if bands > 3 else "otb"
+def default_protocol(bands: int, camera: str | None = None) -> str:
+    """OTB for colour, grey and thermal video, unless it lies under a `camera` of the later HOT."""
+    return "hot23" if camera else "hot" if bands > 3 else "otb"
+
+
+def held(boxes: Floats) -> Floats:
+    """With each missing box replaced by the last before it, or else by the first after it."""
+    given = ~np.isnan(boxes).any(axis=1)
+    return boxes[np.maximum.accumulate(np.where(given, np.arange(len(boxes)), given.argmax()))]
 
 
 def overlaps(boxes: Floats, truth: Floats) -> Floats:
@@ -84,24 +98,38 @@ def score(boxes: Floats, truth: Floats, protocol: str = "hot") -> Score:
     present = ~np.isnan(truth).any(axis=1)
     if not present.any():
         raise InputError("the truth marks the target absent in every frame")
-    boxes, truth, rules = boxes[present], truth[present], PROTOCOLS[protocol]
+    rules = PROTOCOLS[protocol]
+    overlap, distance = overlaps(boxes, truth), centre_errors(boxes, truth)
+    if rules.literal:
+        overlap[~(truth > 0).all(axis=1)] = 0
+    counted = present | rules.literal
     return Score(
         protocol,
-        success=rules.overlap_passes(overlaps(boxes, truth)[:, None], rules.overlaps).mean(axis=0),
-        precision=rules.distance_passes(centre_errors(boxes, truth)[:, None], DISTANCES).mean(0),
-        frames=len(truth),
-        absent=int((~present).sum()),
+        success=rules.overlap_passes(overlap[counted, None], rules.overlaps).mean(axis=0),
+        precision=rules.distance_passes(distance[counted, None], DISTANCES).mean(axis=0),
+        frames=int(counted.sum()),
+        absent=int((~counted).sum()),
+        centre_error=float(centre_errors(held(boxes), truth)[present].mean()),
     )
 
 
-def mean_score(scores: Sequence[Score]) -> Score:
-    """Score a data set: each sequence has the same weight, whatever its length."""
+def mean_score(scores: Sequence[Score], pooled: bool = False) -> Score:
+    """Score a data set: each sequence has the same weight or, if `pooled`, each frame."""
     if len({one.protocol for one in scores}) != 1:
         raise InputError("a mean needs at least one score, and all under the same protocol")
+    weights = [one.frames for one in scores] if pooled else None
     return Score(
         scores[0].protocol,
-        success=np.mean([one.success for one in scores], axis=0),
-        precision=np.mean([one.precision for one in scores], axis=0),
+        success=np.average([one.success for one in scores], 0, weights),
+        precision=np.average([one.precision for one in scores], 0, weights),
         frames=sum(one.frames for one in scores),
         absent=sum(one.absent for one in scores),
+        centre_error=float(np.average([one.centre_error for one in scores], 0, weights)),
     )
+
+
+def figures(scores: Sequence[Score]) -> dict[str, float | None]:
+    """A data set's figures by name: the means over its sequences, and pooled over its frames."""
+    mean, pooled = mean_score(scores), mean_score(scores, pooled=True)
+    error = mean.centre_error if np.isfinite(mean.centre_error) else None
+    return dict(zip(FIGURES, (mean.auc, mean.dp20, error, pooled.auc, pooled.dp20), strict=True))

@@ -22,6 +22,7 @@ COMMANDS = {
     "score": "Score result files against the truth.",
     "eval": "Run trackers over a data set, and write a report.",
     "study": "Rerun the paper's tables on a data set.",
+    "trax": "Answer the VOT toolkit, as one of its trackers.",
     "compare": "Compare float, fixed point and RTL, stage by stage.",
     "export": "Write the core's Verilog and project files.",
     "synth": "Report the core's resources and timing, with open tools.",

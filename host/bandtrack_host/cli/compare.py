@@ -126,7 +126,6 @@ def _find(
     """An opener for each sequence, their usual protocol, and why any others cannot be used."""
     from functools import partial
 
-    from bandtrack.scoring import default_protocol
     from bandtrack_host.evaluation.dataset import Reading, open_dataset
 
     if box or truth or root.is_file():
@@ -135,7 +134,7 @@ def _find(
         sequence = options.open_noting(root, truth, **reading)
         if len(sequence) < 2:
             raise InputError(f"{sequence.name} has one frame, which leaves nothing to track")
-        return {sequence.name: lambda: sequence}, default_protocol(sequence.shape[2]), {}
+        return {sequence.name: lambda: sequence}, sequence.protocol, {}
     dataset = open_dataset(root, Reading(**reading), only, skip=folder)
     if dataset.videos[0].entry.path is None:
         raise InputError(f"{root} holds box files but no sequence with frames")

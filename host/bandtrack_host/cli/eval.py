@@ -2,11 +2,12 @@
 
 import sys
 from contextlib import redirect_stdout
+from pathlib import Path
 from typing import Any
 
 import click
 
-from bandtrack.errors import InputError
+from bandtrack.errors import InputError, some
 from bandtrack_host.cli import options
 from bandtrack_host.cli.evaluating import Evaluation, listed, with_dataset
 from bandtrack_host.running import truth_bands
@@ -35,6 +36,22 @@ from bandtrack_host.running.choice import default_backend
 @options.bands_option
 @options.select_frames_option
 @options.set_option
+@click.option(
+    "--submission", type=options.PATH, metavar="FILE", help="Write the HOT challenge's CSV."
+)
+@click.option(
+    "--sample",
+    type=options.PATH,
+    metavar="FILE",
+    help="The organisers' sample submission, whose rows --submission then has.",
+)
+@click.option(
+    "--draw",
+    "pictures",
+    multiple=True,
+    type=click.Choice(["pdf", "png", "mp4"], case_sensitive=False),
+    help="Draw all trackers' boxes on five frames of each sequence, or as a video.",
+)
 @with_dataset
 def command(
     trackers: tuple[str, ...],
@@ -44,6 +61,9 @@ def command(
     bands: Any,
     select_frames: int | None,
     settings: dict[str, Any],
+    submission: Path | None,
+    sample: Path | None,
+    pictures: tuple[str, ...],
     **shared: Any,
 ) -> None:
     """Run trackers over every sequence under DATASET, and write a report.
@@ -53,6 +73,7 @@ def command(
     """
     from bandtrack_host.evaluation.comparison import Comparison
     from bandtrack_host.evaluation.contender import choose
+    from bandtrack_host.evaluation.submission import Submission
     from bandtrack_host.evaluation.tables import Section, records
 
     evaluation = Evaluation("eval", **shared)
@@ -63,7 +84,18 @@ def command(
     on_fabric = not backends or "fpga" in map(str.lower, backends)
     if on_fabric and default_backend() == "fpga" and evaluation.jobs > 1:
         raise InputError("the board has one core, which jobs cannot share: leave out --jobs")
+    if sample and not submission:
+        raise InputError("--sample is for --submission: give both")
+    if submission and evaluation.leak:
+        raise InputError("a submission may use only the first box: leave out --bands-from-truth")
     dataset = evaluation.open()
+    if submission:
+        entry = Submission.plan(dataset, sample)
+        truths = (video.entry.truth for video in dataset.videos)
+        options.check_named(submission, filter(None, [sample, *truths, *evaluation.others]))
+        if unasked := [one.name for one in dataset.videos if one.name not in entry.sequences]:
+            evaluation.note(f"left out, as the sample does not ask for them: {some(unasked)}")
+        dataset = entry.narrow(dataset)
     if dataset.videos[0].entry.path is None:
         if (trackers and names) or not evaluation.others:
             raise InputError(
@@ -77,10 +109,26 @@ def command(
     if not contenders and not evaluation.others:
         raise InputError("there is nothing to evaluate: give --tracker or --others")
     others = evaluation.read_others(dataset)
+    if submission and len(contenders or others) > 1:
+        raise InputError("a submission is one tracker's: give one --tracker and one --backend")
+    evaluation.plan_pictures(dataset, pictures)
     rows = evaluation.run(dataset, contenders)
     rows |= {one.label + " (files)" * (one.label in rows): one for one in others}
+    written = {}
+    if submission:
+        ours = next(iter(rows.values()))
+        if lacking := [name for name in entry.sequences if name not in ours.boxes]:
+            evaluation.fail(
+                str(submission), f"not written, as there is no result for {some(lacking)}"
+            )
+        else:
+            entry.write(submission, ours)
+            written["submission"] = submission
+
+    if pictures:
+        written["boxes"] = evaluation.draw(dataset, rows)
 
     protocol = evaluation.protocol or dataset.protocol
     section = Section("Results", ".", Comparison(rows, dataset.videos, protocol))
     facts = {"dataset": dataset.name, "protocol": protocol, **records(section)}
-    evaluation.report(f"Trackers on {dataset.name}", [section], facts)
+    evaluation.report(f"Trackers on {dataset.name}", [section], facts, written)

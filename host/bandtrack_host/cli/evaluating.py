@@ -13,7 +13,7 @@ import click
 
 from bandtrack.errors import BandtrackError, InputError
 from bandtrack_host.cli import options
-from bandtrack_host.cli.terminal import note, print_json, print_table, progress, say
+from bandtrack_host.cli.terminal import note, print_facts, print_json, print_table, progress, say
 
 if TYPE_CHECKING:
     from bandtrack.camera import Camera
@@ -48,7 +48,7 @@ def with_dataset(command: options.Command) -> options.Command:
             multiple=True,
             type=options.PATH,
             metavar="FOLDER",
-            help="Another tracker's result files, or a folder of such folders. May be repeated.",
+            help="Another tracker's result files or submission, or a folder of such folders.",
         ),
         click.option(
             "--only",
@@ -122,7 +122,7 @@ class Evaluation:
         dataset = open_dataset(self.root, reading, self.only, skip=self._folder)
         self.note(*dataset.notes)
         for name, reason in dataset.failures.items():
-            self._fail(name, reason)
+            self.fail(name, reason)
         return dataset
 
     def read_others(self, dataset: Dataset) -> list[Results]:
@@ -130,13 +130,13 @@ class Evaluation:
 
         found: list[Results] = []
         for folder in self.others:
-            results, notes = read_others(folder, dataset)
+            results, notes = read_others(folder, dataset, self.protocol or dataset.protocol)
             self.note(*notes)
             for one in results:
                 if one.label in (earlier.label for earlier in found):
                     one.label = f"{one.folder.resolve().parent.name}/{one.label}"
                 for name, reason in one.failures.items():
-                    self._fail(f"{one.label} on {name}", reason)
+                    self.fail(f"{one.label} on {name}", reason)
                 found.append(one)
         return found
 
@@ -162,7 +162,7 @@ class Evaluation:
             self._tracked += 1
             name = f"{job.contender.label} on {job.video.name}"
             if outcome.error is not None:
-                self._fail(name, outcome.error)
+                self.fail(name, outcome.error)
             elif not on_terminal:
                 click.echo(f"[{self._tracked}/{len(experiment.jobs)}] {name}", err=True)
             advance()
@@ -173,25 +173,61 @@ class Evaluation:
             experiment.run(self.jobs, self.cluster, tell)
         return experiment.results
 
-    def report(self, title: str, sections: Sequence[Section], facts: dict[str, Any]) -> None:
+    def plan_pictures(self, dataset: Dataset, suffixes: Sequence[str]) -> None:
+        """Refuse, before the work starts, pictures that would replace a user's files."""
+        from bandtrack.output import check_own
+
+        if suffixes and dataset.videos[0].entry.path is None:
+            raise InputError(f"{self.root} has no frames to draw on: leave out --draw")
+        self._pictures = {
+            f"boxes/{video.name}.{suffix}": video for video in dataset.videos for suffix in suffixes
+        }
+        check_own(self._folder, self._pictures)
+
+    def draw(self, dataset: Dataset, rows: dict[str, Results]) -> Path:
+        from bandtrack.output import owning
+        from bandtrack_host.evaluation.side_by_side import draw_boxes
+
+        names = self._pictures
+        with owning(self._folder, names), progress("drawing", len(names)) as advance:
+            for name, video in names.items():
+                try:
+                    draw_boxes(self._folder / name, video, dataset.reading.open(video.entry), rows)
+                except InputError as error:
+                    self.fail(name, str(error))
+                advance()
+        return self._folder / "boxes"
+
+    def report(
+        self,
+        title: str,
+        sections: Sequence[Section],
+        facts: dict[str, Any],
+        written: dict[str, Path] | None = None,
+    ) -> None:
         """Write and print the report. After that, any failure makes the command fail."""
         from bandtrack_host.evaluation.report import scope, write_report
-        from bandtrack_host.evaluation.tables import summary_table
+        from bandtrack_host.evaluation.tables import camera_table, records, summary_table
 
         page = write_report(self._folder, title, sections, self._notes, self._failures)
         for section in sections:
             say(f"\n{section.title} ({scope(section)})")
             print_table(*summary_table(section, () if section.published else ("auc",)))
+            if len(section.comparison.by_camera()) > 1:
+                say("")
+                print_table(*camera_table(records(section)["cameras"]))
             for text in section.comparison.notes:
                 note(text)
-        say(f"\nreport  {page}")
+        files = {**(written or {}), "report": page}
+        say("")
+        print_facts(files)
         if self.as_json:
             counts = {"tracked": self._tracked, "reused": self._reused}
             remarks = {"notes": self._notes, "failures": self._failures}
-            print_json({**facts, **counts, **remarks, "report": page})
+            print_json({**facts, **counts, **remarks, **files})
         if self._failures:
             raise BandtrackError(f"{len(self._failures)} failed, first {self._failures[0]}")
 
-    def _fail(self, name: str, reason: str) -> None:
+    def fail(self, name: str, reason: str) -> None:
         self._failures.append(f"{name}: {' '.join(reason.splitlines())}")
         click.echo(f"failed: {self._failures[-1]}", file=sys.stderr)

@@ -6,7 +6,7 @@ import functools
 import json
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -89,6 +89,7 @@ def _one_of(names: Any) -> click.Choice[str]:
     return click.Choice(list(names), case_sensitive=False)
 
 
+PROTOCOL = _one_of(("hot", "hot23", "otb"))
 json_option = click.option(
     "--json", "as_json", is_flag=True, help="Print one JSON object, and all else on stderr."
 )
@@ -137,8 +138,8 @@ jsonl_option = click.option(
 )
 protocol_option = click.option(
     "--protocol",
-    type=_one_of(("hot", "otb")),
-    help="How to score.  [default: otb for video of up to three bands, else hot]",
+    type=PROTOCOL,
+    help="How to score.  [default: hot23 for the later HOT sets, otb up to three bands, else hot]",
 )
 tracker_option = click.option(
     "--tracker", type=_one_of(TRACKERS), default="fast", show_default=True, help="The tracker."
@@ -220,6 +221,10 @@ def open_noting(path: Path, truth: Path | None = None, **reading: Any) -> Sequen
 
 
 def check_destination(path: Path, sequence: Sequence | Stream | Demo) -> list[Path]:
+    return check_named(path, sequence.files)
+
+
+def check_named(path: Path, read: Iterable[Path]) -> list[Path]:
     """Refuse a file that the user named if it is input, and return what this command reads."""
     from bandtrack.output import check_output
     from bandtrack.sequences.layout import is_sequence_data
@@ -228,7 +233,7 @@ def check_destination(path: Path, sequence: Sequence | Stream | Demo) -> list[Pa
     # A tracker's own options may name files too, such as its weights.
     named = [context.meta.get(_CONFIG_FILE), *context.params.get("settings", {}).values()]
     files = [Path(one) for one in named if isinstance(one, str | Path) and os.path.isfile(one)]  # noqa: PTH113
-    inputs = [*sequence.files, *files]
+    inputs = [*read, *files]
     check_output(path, inputs)
     if path.exists() and (is_sequence_data(path) or is_sequence_data(path.resolve())):
         raise InputError(f"will not write over {path}: it is part of a sequence")

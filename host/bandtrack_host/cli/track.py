@@ -178,14 +178,15 @@ def _summary(
     from bandtrack.sequences import Sequence
     from bandtrack_host.running.run import fabric_facts
 
-    trackers, protocol = run.targets.trackers, protocol or default_protocol(source.shape[2])
+    usual = source.protocol if isinstance(source, Sequence) else default_protocol(source.shape[2])
+    trackers, protocol = run.targets.trackers, protocol or usual
     bands = {number: list(map(int, one.bands)) for number, one in trackers.items()}
     first, scored, more = 1, None, dict[str, Any]()
     if not isinstance(source, Sequence):
         ended = "the source ended" if stop is None else str(stop) or "interrupted"
         more = {"dropped": source.dropped, "ended": ended}
     else:
-        first, truth = source.indices[0] + 1, source.truth
+        first, truth = source.indices[0] + 1, source.truth_for(protocol)
         if len(trackers) == 1 and truth is not None and not np.isnan(truth).all():
             scored = score(run.journal.boxes, truth, protocol)
     if len(trackers) > 1:
@@ -193,6 +194,7 @@ def _summary(
     return {
         "sequence": source.name,
         "sensor": source.sensor and str(source.sensor),
+        "size": source.shape[1::-1],
         "first_frame": first,
         "frames": run.journal.frames,
         "lost": run.journal.lost,

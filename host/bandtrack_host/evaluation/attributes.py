@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 
 from bandtrack.arrays import Array
+from bandtrack.datasets.discovery import annotation
 from bandtrack.errors import InputError
 from bandtrack.sequences.boxfile import read_text
-from bandtrack.sequences.discovery import annotation
 from bandtrack.sequences.folders import visible
 from bandtrack.sequences.truth import ABSENCE_FILES
 
@@ -25,18 +25,27 @@ _LSOTB_TIR = (
     "fast motion, motion blur, thermal crossover, intensity variation, low resolution, "
     "aspect ratio variation, vehicle-mounted, drone-mounted, surveillance, hand-held"
 )
+_UAV123 = (
+    "scale variation, aspect ratio change, low resolution, fast motion, full occlusion, "
+    "partial occlusion, out of view, background clutter, illumination variation, "
+    "viewpoint change, camera motion, similar object"
+)
 # The toolkits store a row of flags without names. Its length tells which toolkit wrote it.
-_FLAG_NAMES = {text.count(",") + 1: text.split(", ") for text in (_OTB, _PTB_TIR, _LSOTB_TIR)}
+_FLAG_NAMES = {
+    text.count(",") + 1: text.split(", ") for text in (_OTB, _PTB_TIR, _LSOTB_TIR, _UAV123)
+}
 _LISTS = ("attrs.txt", "attributes.txt")
 _FRAME_TAGS = (".tag", ".label")
 
 
-def read_attributes(folder: Path, name: str, rows: range) -> dict[str, Array]:
+def read_attributes(folder: Path, name: str, truth: Path, rows: range) -> dict[str, Array]:
     """For each attribute, the frames that have it. VOT tags single frames; the others, all."""
     found: dict[str, Array] = {}
     inside = visible(folder) if folder.is_dir() else []
     lists = [path for path in inside if path.name.lower() in _LISTS]
     flags = (annotation(folder, "att", f"{one}.txt") for one in (name, name.replace(".", "-")))
+    if (beside := truth.parent / "att" / truth.name).is_file():
+        lists.append(beside)
     for path in [*lists, *filter(None, flags)]:
         found |= {attribute: np.ones(len(rows), bool) for attribute in _names(path)}
     for path in inside:

@@ -8,8 +8,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import stdtrit
 
+from bandtrack.arrays import Array
 from bandtrack.errors import some
-from bandtrack.scoring import Score, mean_score, score
+from bandtrack.long_term import LongTerm, Trajectory, long_term
+from bandtrack.scoring import FIGURES, Score, figures, mean_score, score
 from bandtrack_host.evaluation.dataset import Video
 from bandtrack_host.evaluation.experiment import Results
 
@@ -35,7 +37,7 @@ def paired_difference(first: Sequence[float], second: Sequence[float]) -> Differ
     return Difference(mean, mean - margin, mean + margin)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Standing:
     """One tracker's scores by video, and its means over the videos that all trackers have."""
 
@@ -44,6 +46,7 @@ class Standing:
     scores: dict[str, Score]
     mean: Score | None
     fps: float | None
+    long_term: LongTerm | None
 
 
 class Comparison:
@@ -79,22 +82,37 @@ class Comparison:
         table = {}
         for name in sorted({name for video in self.common for name in video.attributes}):
             parts = {
-                video.name: np.where(video.attributes[name][:, None], video.truth, np.nan)
+                video: frames
                 for video in self.common
-                if name in video.attributes and video.truth is not None
+                if (frames := video.attributes.get(name)) is not None
+                and video.truth is not None
+                and not np.isnan(video.truth[frames]).all()
             }
-            parts = {video: truth for video, truth in parts.items() if not np.isnan(truth).all()}
             if parts:
                 means = [
-                    mean_score([score(s.results.boxes[v], parts[v], self.protocol) for v in parts])
+                    mean_score([self._score(s.results, *part) for part in parts.items()])
                     for s in self.scored
                 ]
                 table[name] = len(parts), means
         return table
 
+    def by_camera(self) -> dict[str, list[Video]]:
+        """The later HOT sets' videos of each camera."""
+        cameras = sorted({video.entry.camera for video in self.common if video.entry.camera})
+        return {name: [v for v in self.common if v.entry.camera == name] for name in cameras}
+
+    def figures(self, standing: Standing, videos: Sequence[Video]) -> dict[str, float | None]:
+        scores = [standing.scores[video.name] for video in videos if standing.mean]
+        return figures(scores) if scores else dict.fromkeys(FIGURES)
+
+    def _score(self, results: Results, video: Video, frames: Array | slice = slice(None)) -> Score:
+        truth = video.truth_for(self.protocol)
+        assert truth is not None
+        return score(results.boxes[video.name][frames], truth[frames], self.protocol)
+
     def _standing(self, label: str, results: Results) -> Standing:
         scores = {
-            video.name: score(results.boxes[video.name], video.truth, self.protocol)
+            video.name: self._score(results, video)
             for video in self.videos
             if video.truth is not None and video.name in results.boxes
         }
@@ -103,4 +121,10 @@ class Comparison:
         timed = [video for video in self.common or self.videos if video.name in results.fps]
         seconds = sum((video.frames - 1) / results.fps[video.name] for video in timed)
         fps = sum(video.frames - 1 for video in timed) / seconds if timed else None
-        return Standing(label, results, scores, mean, fps)
+        tracks = [
+            Trajectory(results.boxes[v.name], results.confidence[v.name], v.truth, v.size)
+            for v in self.common
+            if v.name in results.confidence and v.truth is not None
+        ]
+        lasting = long_term(tracks) if mean and len(tracks) == len(self.common) else None
+        return Standing(label, results, scores, mean, fps, lasting)

@@ -8,11 +8,11 @@ import numpy as np
 
 from bandtrack.arrays import Array, Floats
 from bandtrack.camera import Camera
+from bandtrack.datasets.discovery import Entry, find_entries
 from bandtrack.errors import BandtrackError, InputError, some
 from bandtrack.results.matching import Span
-from bandtrack.scoring import default_protocol
+from bandtrack.scoring import PROTOCOLS, default_protocol
 from bandtrack.sequences import Sequence, open_sequence
-from bandtrack.sequences.discovery import Entry, find_entries
 from bandtrack.sequences.truth import frame_range, read_truth
 from bandtrack_host.evaluation.attributes import read_attributes
 
@@ -51,7 +51,12 @@ class Video:
     span: Span
     bands: int | None  # None without frames
     truth: Floats | None  # None if only the first box is known
+    written: Floats | None  # the same, with the file's numbers for an absent target
     attributes: dict[str, Array] = field(default_factory=dict)
+    size: tuple[int, int] | None = None  # the frames' width and height
+
+    def truth_for(self, protocol: str) -> Floats | None:
+        return self.written if PROTOCOLS[protocol].literal else self.truth
 
     @property
     def name(self) -> str:
@@ -74,10 +79,13 @@ class Dataset:
     videos: list[Video]
     failures: dict[str, str]  # why each of the others would not open
     notes: list[str]
+    left_out: list[str]  # for want of a truth file
 
     @property
     def protocol(self) -> str:
         """That of most of the videos."""
+        if 2 * sum(bool(video.entry.camera) for video in self.videos) > len(self.videos):
+            return "hot23"
         spectral = sum(video.spectral for video in self.videos)
         return "hot" if 2 * spectral >= len(self.videos) else "otb"
 
@@ -87,7 +95,8 @@ def open_dataset(
 ) -> Dataset:
     """Open every sequence under `root`, or those named in `only`. `skip` is not searched."""
     frame_range(reading.frames, _ANY_LENGTH)
-    entries, notes = find_entries(root, skip)
+    entries, left_out = find_entries(root, skip)
+    notes = [f"left out for want of a truth file: {some(left_out)}"] if left_out else []
     if only:
         names = [entry.name for entry in entries]
         if unknown := [name for name in only if name.lower() not in map(str.lower, names)]:
@@ -107,7 +116,7 @@ def open_dataset(
     if not videos:
         reasons = [f"{name}: {reason}" for name, reason in failures.items()] + notes[::-1]
         raise InputError(f"no sequence in {root} can be used; {reasons[0]}")
-    return Dataset(root.resolve().name, reading, videos, failures, notes)
+    return Dataset(root.resolve().name, reading, videos, failures, notes, [] if only else left_out)
 
 
 def fingerprint(sequence: Sequence) -> str:
@@ -122,19 +131,21 @@ def fingerprint(sequence: Sequence) -> str:
 def _describe(entry: Entry, reading: Reading, notes: list[str]) -> Video:
     if entry.path is None:
         assert entry.truth is not None
-        boxes = read_truth(entry.truth).boxes()
-        frames = reading.span(len(boxes))
-        return Video(entry, Span(frames, np.array(frames), len(boxes)), None, _seen(boxes[frames]))
+        track = read_truth(entry.truth)
+        frames = reading.span(len(boxes := track.boxes()))
+        span = Span(frames, np.array(frames), len(boxes))
+        return Video(entry, span, None, _seen(boxes[frames]), track.boxes(literal=True)[frames])
     sequence = reading.open(entry)
     if sequence.truth_file is None or sequence.first_box is None:
         raise InputError(f"there is no box for frame {sequence.indices[0] + 1} to start from")
     notes += [f"{entry.name}: {text}" for text in sequence.notes]
     try:
-        attributes = read_attributes(entry.path, entry.name, sequence.indices)
+        attributes = read_attributes(entry.path, entry.name, sequence.truth_file, sequence.indices)
     except (InputError, OSError) as error:
         notes.append(f"{entry.name}: its attributes are left out: {error}")
         attributes = {}
-    return Video(entry, Span.of(sequence), sequence.shape[2], sequence.truth, attributes)
+    (height, width, bands), truths = sequence.shape, (sequence.truth, sequence.truth_for("hot23"))
+    return Video(entry, Span.of(sequence), bands, *truths, attributes, (width, height))
 
 
 def _seen(truth: Floats) -> Floats:

@@ -5,11 +5,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from bandtrack.arrays import Floats
 from bandtrack.errors import InputError, some
 from bandtrack.results.records import (
     check_result_path,
     load_record,
+    per_frame,
     save_partial,
     save_result,
 )
@@ -28,6 +31,7 @@ class Results:
     folder: Path
     settings: dict[str, Any] | None = None
     boxes: dict[str, Floats] = field(default_factory=dict)
+    confidence: dict[str, Floats] = field(default_factory=dict)
     fps: dict[str, float] = field(default_factory=dict)
     failures: dict[str, str] = field(default_factory=dict)
 
@@ -64,7 +68,8 @@ class Experiment:
             if outcome.error is None:
                 facts = {**outcome.facts, "protocol": self._protocol}
                 save_result(path, outcome.run.boxes, job.settings, facts, outcome.run.results)
-                self._take(job, facts)
+                lists = per_frame(lambda: outcome.run.results)
+                self._take(job, facts | {"confidence": list(lists["confidence"])})
             else:
                 results.failures[job.video.name] = outcome.error
                 if outcome.run.results:
@@ -113,5 +118,7 @@ class Experiment:
         """Score what the file holds, so that a resumed run and `bandtrack score` agree."""
         results = self.results[job.contender.label]
         results.boxes[job.video.name] = read_boxes(self._path(job))
+        if "confidence" in facts:
+            results.confidence[job.video.name] = np.array(facts["confidence"], float)
         if facts.get("fps"):
             results.fps[job.video.name] = facts["fps"]

@@ -58,6 +58,7 @@ class Job:
                 "sensor": sequence.sensor and str(sequence.sensor),
                 "first_frame": sequence.indices[0] + 1,
                 "frames": len(sequence),
+                "size": sequence.shape[1::-1],
                 "truth": truth_digest(sequence.truth_file),
                 "data": data,
                 "bands": list(run.bands),

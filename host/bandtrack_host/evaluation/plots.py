@@ -1,19 +1,23 @@
 """Success and precision plots."""
 
 import io
-import warnings
 
-import matplotlib
 from matplotlib.figure import Figure
 
 from bandtrack.scoring import DISTANCES, PROTOCOLS
 from bandtrack_host.evaluation.comparison import Comparison
+from bandtrack_host.pictures.figures import plain_label, print_style
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
 _DASHES = ("-", "--", "-.", ":")
 _LEGEND_ROW = 0.2  # inches
 FORMATS = ("svg", "png", "pdf")
+
+
+def line_style(row: int) -> tuple[str, str]:
+    """A tracker's colour and dashes, which are the same in every figure."""
+    return _COLOURS[row % len(_COLOURS)], _DASHES[row % len(_DASHES)]
 
 
 def draw(comparison: Comparison, kind: str) -> dict[str, bytes]:
@@ -28,10 +32,9 @@ def draw(comparison: Comparison, kind: str) -> dict[str, bytes]:
     lines = []
     for index, standing in enumerate(comparison.scored):
         value = getattr(standing.mean, measure)
-        colour, dash = _COLOURS[index % len(_COLOURS)], _DASHES[index % len(_DASHES)]
+        colour, dash = line_style(comparison.standings.index(standing))
         (line,) = axes.plot(thresholds, getattr(standing.mean, kind), color=colour, linestyle=dash)
-        name = standing.label.encode(errors="replace").decode().replace("$", r"\$")
-        line.set_label(f"[{value:.3f}] {name}")
+        line.set_label(f"[{value:.3f}] {plain_label(standing.label)}")
         lines.append((-value, index, line))
     axes.set(
         title=f"{kind.capitalize()} [{'AUC' if success else 'DP@20'}], "
@@ -49,7 +52,6 @@ def draw(comparison: Comparison, kind: str) -> dict[str, bytes]:
 
 def _encode(figure: Figure, name: str) -> bytes:
     data = io.BytesIO()
-    with warnings.catch_warnings(), matplotlib.rc_context({"text.usetex": False}):
-        warnings.filterwarnings("ignore", "Glyph .* missing")
+    with print_style():
         figure.savefig(data, format=name, dpi=150)
     return data.getvalue()

@@ -11,10 +11,12 @@ import jinja2
 from bandtrack.output import atomic, check_own, has_own_files, owning, write_text
 from bandtrack_host.evaluation import plots, tables
 from bandtrack_host.evaluation.comparison import CONFIDENCE
+from bandtrack_host.evaluation.latex import latex_table
 from bandtrack_host.evaluation.tables import Section
 
 PAGE = "report.html"
-_TABLES = ("summary", "sequences", "attributes", "differences")
+_TABLES = ("summary", "sequences", "cameras", "attributes", "differences")
+_LATEX = "summary.tex"
 _PLOTS = ("success", "precision")
 _FOOTER = b'<p class="quiet">bandtrack '
 
@@ -26,14 +28,14 @@ def check_report(out: Path, folders: Sequence[str]) -> None:
 
 def _names(out: Path, folders: Sequence[str]) -> tuple[list[str], list[str]]:
     """All that a report may write, and those that a report there without a list of them wrote."""
-    files = [f"{name}.csv" for name in _TABLES]
+    files = [_LATEX, *(f"{name}.csv" for name in _TABLES)]
     files += [f"{kind}.{suffix}" for kind in _PLOTS for suffix in plots.FORMATS]
     names = [PAGE, *(Path(folder, file).as_posix() for folder in folders for file in files)]
     page = out / PAGE
     if has_own_files(out) or not page.is_file() or _FOOTER not in page.read_bytes():
         return names, []
     # The page is written last.
-    present = (name for name in names if (out / name).exists())
+    present = (n for n in names if (out / n).exists() and not n.endswith((_LATEX, "cameras.csv")))
     return names, [name for name in present if (out / name).stat().st_mtime <= page.stat().st_mtime]
 
 
@@ -68,11 +70,12 @@ def write_report(
 def _write_section(folder: Path, section: Section) -> dict[str, Any]:
     """Files with nothing to say are removed, so that none is left from an earlier report."""
     comparison, values = section.comparison, tables.records(section)
-    for name, rows in values.items():
-        if rows:
-            write_text(folder / f"{name}.csv", tables.as_csv(rows))
+    texts = {f"{name}.csv": rows and tables.as_csv(rows) for name, rows in values.items()}
+    for name, text in {**texts, _LATEX: comparison.scored and latex_table(section)}.items():
+        if text:
+            write_text(folder / name, str(text))
         else:
-            (folder / f"{name}.csv").unlink(missing_ok=True)
+            (folder / name).unlink(missing_ok=True)
     pictures = {}
     for kind in _PLOTS:
         drawn = plots.draw(comparison, kind) if comparison.scored else {}

@@ -2,12 +2,15 @@
 
 import csv
 import io
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import combinations
 from typing import Any, NamedTuple
 
-from bandtrack.scoring import Score
+import numpy as np
+
+from bandtrack.long_term import LongTerm
+from bandtrack.scoring import Score, figures
 from bandtrack_host.evaluation.comparison import CONFIDENCE, Comparison, Difference
 
 Row = dict[str, Any]
@@ -21,6 +24,19 @@ class Published(NamedTuple):
     auc: float
     dp20: float
     fps: float | None = None
+
+
+class Column(NamedTuple):
+    heading: str
+    digits: int = 3
+    best: Callable[[list[float]], float] = max
+
+
+_COLUMNS = {key: Column(heading) for key, heading in MEASURES.items()}
+_COLUMNS["centre_error"] = Column("CLE", 1, min)
+_POOLED = {f"pooled_{key}": Column(f"pooled {heading}") for key, heading in MEASURES.items()}
+_LONG_TERM = dict(zip(LongTerm._fields, map(Column, ("Pr", "Re", "F")), strict=True))
+_FPS = {"fps": Column("FPS", 1)}
 
 
 class Table(NamedTuple):
@@ -39,17 +55,23 @@ class Section:
     reference: int = 0  # the row that differences are taken from
 
 
-def records(section: Section) -> dict[str, list[Row]]:
-    """The section's values, by the name of their CSV file."""
+def summary_rows(section: Section) -> list[Row]:
     comparison, protocol = section.comparison, section.comparison.protocol
     summary = []
     for standing in comparison.standings:
         count = len(comparison.common) if standing.mean else 0
         row = {"tracker": standing.label, "protocol": protocol, "sequences": count}
-        row |= {**_measures(standing.mean), "fps": standing.fps}
+        row |= comparison.figures(standing, comparison.common) | {"fps": standing.fps}
+        row |= standing.long_term._asdict() if standing.long_term else dict.fromkeys(_LONG_TERM)
         if published := section.published.get(standing.label):
             row |= {f"published_{name}": value for name, value in published._asdict().items()}
         summary.append(row)
+    return summary
+
+
+def records(section: Section) -> dict[str, list[Row]]:
+    """The section's values, by the name of their CSV file."""
+    comparison, protocol = section.comparison, section.comparison.protocol
     sequences = [
         {"tracker": standing.label, "sequence": video.name, "frames": video.frames}
         | {"protocol": protocol, **_measures(standing.scores.get(video.name))}
@@ -57,6 +79,12 @@ def records(section: Section) -> dict[str, list[Row]]:
         | {"error": standing.results.failures.get(video.name)}
         for standing in comparison.standings
         for video in comparison.videos
+    ]
+    cameras = [
+        {"tracker": standing.label, "camera": camera, "sequences": len(videos)}
+        | comparison.figures(standing, videos)
+        for standing in comparison.scored
+        for camera, videos in comparison.by_camera().items()
     ]
     attributes = [
         {"tracker": standing.label, "attribute": name, "sequences": count, **_measures(mean)}
@@ -70,26 +98,42 @@ def records(section: Section) -> dict[str, list[Row]]:
         for measure in MEASURES
     ]
     return {
-        "summary": summary,
+        "summary": summary_rows(section),
         "sequences": sequences,
+        "cameras": cameras,
         "attributes": attributes,
         "differences": differences,
     }
 
 
+def shown_columns(comparison: Comparison) -> dict[str, Column]:
+    """Pooled scores matter in the later HOT sets, and long-term ones where the target leaves."""
+    leaves = any(v.truth is not None and np.isnan(v.truth).any() for v in comparison.common)
+    lasting = leaves and any(standing.long_term for standing in comparison.standings)
+    pooled = _POOLED if comparison.by_camera() else {}
+    return _COLUMNS | pooled | (_LONG_TERM if lasting else {}) | _FPS
+
+
+def camera_table(rows: list[Row]) -> Table:
+    columns = _COLUMNS | _POOLED
+    return Table(
+        ["tracker", "camera", *(column.heading for column in columns.values())],
+        [[row["tracker"], row["camera"], *_cells(row, columns)] for row in rows],
+    )
+
+
 def summary_table(section: Section, differences: Sequence[str] = tuple(MEASURES)) -> Table:
-    comparison = section.comparison
+    comparison, columns = section.comparison, shown_columns(section.comparison)
     reference = comparison.standings[section.reference]
     if reference.mean is None and comparison.scored:
         reference = comparison.scored[0]
     differences = differences if len(comparison.scored) > 1 else ()
-    headings = ["tracker", *MEASURES.values(), "FPS"]
+    headings = ["tracker", *(column.heading for column in columns.values())]
     headings += [f"Δ{MEASURES[measure]} ({CONFIDENCE:.0%} CI)" for measure in differences]
     headings += ["publ. AUC", "publ. DP", "publ. FPS"] * bool(section.published)
     rows = []
-    for standing in comparison.standings:
-        row = [standing.label, *map(_number, _measures(standing.mean).values())]
-        row.append(_number(standing.fps, 1))
+    for standing, values in zip(comparison.standings, summary_rows(section), strict=True):
+        row = [standing.label, *_cells(values, columns)]
         for measure in differences:
             if standing is reference or standing.mean is None:
                 row.append("reference" if standing is reference else MISSING)
@@ -104,17 +148,17 @@ def summary_table(section: Section, differences: Sequence[str] = tuple(MEASURES)
 
 def detail_tables(values: dict[str, list[Row]]) -> dict[str, Table]:
     """The page's other tables, by title, from a section's `records`."""
-    tables = {}
+    tables = {"By camera": camera_table(values["cameras"])} if values["cameras"] else {}
     for name, key, count in (
         ("sequences", "sequence", "frames"),
         ("attributes", "attribute", "sequences"),
     ):
         trackers = list(dict.fromkeys(row["tracker"] for row in values[name]))
-        for measure, title in {**MEASURES, "fps": "FPS"}.items():
+        for measure, (title, digits, _) in (_COLUMNS | _FPS).items():
             rows: dict[str, list[str]] = {}
             for row in values[name]:
                 cells = rows.setdefault(row[key], [row[key], str(row[count])])
-                cells.append(_number(row.get(measure), 1 if measure == "fps" else 3))
+                cells.append(_number(row.get(measure), digits))
             if any(row.get(measure) is not None for row in values[name]):
                 tables[f"{title} by {key}"] = Table([key, count, *trackers], list(rows.values()))
     pairs: dict[str, list[str]] = {}
@@ -143,7 +187,12 @@ def _cell(value: Any) -> Any:
 
 
 def _measures(score: Score | None) -> Row:
-    return {measure: score and getattr(score, measure) for measure in MEASURES}
+    values = figures([score]) if score else {}
+    return {measure: values.get(measure) for measure in _COLUMNS}
+
+
+def _cells(row: Row, columns: dict[str, Column]) -> list[str]:
+    return [_number(row[key], column.digits) for key, column in columns.items()]
 
 
 def _number(value: float | None, digits: int = 3) -> str:

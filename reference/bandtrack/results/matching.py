@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -11,15 +11,18 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bandtrack.arrays import Floats, Ints
+from bandtrack.datasets.discovery import CAMERA_PREFIX, Entry, box_files
 from bandtrack.errors import InputError
+from bandtrack.results.otb_mat import read_otb_result
 from bandtrack.results.records import Record, load_record
-from bandtrack.scoring import overlaps
+from bandtrack.scoring import PROTOCOLS, overlaps
 from bandtrack.sequences import Sequence
 from bandtrack.sequences.boxfile import Track, only_track, read_tracks
-from bandtrack.sequences.discovery import Entry, box_files
+from bandtrack.sequences.folders import visible
 from bandtrack.sequences.truth import read_truth, take_rows, truth_digest
 
-_CAMERA = re.compile(r"^(vis|nir|rednir)-")
+# What follows the name of a sequence in that of another: car1_s, Jogging_2.
+_LONGER_NAME = re.compile(r"(\d|s)(-|$)")
 
 
 class Span(NamedTuple):
@@ -49,6 +52,8 @@ class Result:
 
     @cached_property
     def track(self) -> Track:
+        if self.path.suffix.lower() == ".mat":
+            return read_otb_result(self.path)
         return self.part or only_track(read_tracks(self.path), self.path)
 
     @cached_property
@@ -67,19 +72,30 @@ class Result:
             return None
         return range(first - 1, first - 1 + len(self.track.rows))
 
-    def boxes(self, span: Span) -> Floats:
+    def boxes(self, span: Span, protocol: str) -> Floats:
+        return self._rows(span, self.track.written if PROTOCOLS[protocol].literal else None)
+
+    def confidence(self, span: Span) -> Floats | None:
+        values = np.array(self.run.get("confidence", ()), float)
+        return (
+            self._rows(span, values[:, None])[:, 0] if len(values) == len(self.track.rows) else None
+        )
+
+    def _rows(self, span: Span, values: Floats | None) -> Floats:
+        """For each frame its box, or what `values` has in that row."""
         wanted, held = span.frames, self.frames
+        track = self.track if values is None else self.track._replace(rows=values)
         if held is not None:
             if wanted[0] not in held or wanted[-1] not in held:
                 raise InputError(
                     f"{self.path} is for frames {held.start + 1} to {held.stop}, "
                     f"not {wanted.start + 1} to {wanted.stop}"
                 )
-            return self.track.rows[wanted.start - held.start :][: len(wanted)]
+            return track.rows[wanted.start - held.start :][: len(wanted)]
         counts_from_start = self.track.first is not None and wanted.start > 0
-        if len(boxes := self.track.boxes(len(wanted))) == len(wanted) and not counts_from_start:
+        if len(boxes := track.boxes(len(wanted))) == len(wanted) and not counts_from_start:
             return boxes
-        if len(boxes := self.track.boxes(span.length)) == span.length and not span.skipped:
+        if len(boxes := track.boxes(span.length)) == span.length and not span.skipped:
             return take_rows(boxes, span.rows)
         if span.skipped and len(boxes) >= wanted.stop:
             return boxes[wanted]
@@ -92,16 +108,36 @@ class Result:
 def results_in(path: Path) -> list[Result]:
     """The results in a folder, which are not read yet, or in a file."""
     if path.is_dir():
-        return [Result(file, file.stem) for file in box_files(path)]
+        matlab = [file for file in visible(path) if file.suffix.lower() == ".mat"]
+        return [Result(file, file.stem) for file in box_files(path) + matlab]
+    if path.suffix.lower() == ".mat":
+        return [Result(path, path.stem)]
     tracks = read_tracks(path)
     return [Result(path, name or path.stem, track) for name, track in tracks.items()]
+
+
+def by_tracker(results: list[Result], names: list[str]) -> dict[str, list[Result]]:
+    """The OTB toolkit keeps all trackers' results in one folder, as SEQUENCE_TRACKER.mat.
+
+    Others are under "". They take the place of those, if any is for one of the sequences.
+    """
+    known, groups = {_key(name): name for name in names}, defaultdict(list)
+    for result in results:
+        own, tracker = _key(result.name), ""
+        if result.path.suffix.lower() == ".mat" and own not in known:
+            for end in (mark.end() for mark in re.finditer("-", own)):
+                if own[: end - 1] in known and not _LONGER_NAME.match(own, end):
+                    tracker, sequence = result.name[end:], known[own[: end - 1]]
+        groups[tracker].append(replace(result, name=sequence) if tracker else result)
+    plain = groups.pop("", [])
+    return {"": plain} if not groups or match_results(plain, names) else groups
 
 
 def match_results(results: Iterable[Result], names: list[str]) -> dict[str, list[Result]]:
     """The results for each name that has any: by their own name, or else by their record's."""
     plain = defaultdict(list)
     for name in names:
-        plain[_CAMERA.sub("", _key(name))].append(name)
+        plain[CAMERA_PREFIX.sub("", _key(name))].append(name)
     # `ball` stands for `vis-ball` if no other camera has one.
     known = {key: same[0] for key, same in plain.items() if len(same) == 1}
     known |= {_key(name): name for name in names}

@@ -8,20 +8,29 @@ from typing import NamedTuple
 import numpy as np
 
 from bandtrack.arrays import Floats
-from bandtrack.errors import InputError, some
-from bandtrack.results.matching import Result, Span, match_results, only_result, results_in
-from bandtrack.results.records import partial_path
-from bandtrack.sequences import open_sequence
-from bandtrack.sequences.boxfile import TRUTH_NAME, Track, read_tracks, record_path
-from bandtrack.sequences.discovery import (
+from bandtrack.datasets.discovery import (
     NAMED_TRUTH,
     Entry,
     find_entries,
     loose_entry,
     loose_truths,
+    named_entry,
 )
+from bandtrack.errors import InputError, some
+from bandtrack.results.matching import (
+    Result,
+    Span,
+    by_tracker,
+    match_results,
+    only_result,
+    results_in,
+)
+from bandtrack.results.records import partial_path
+from bandtrack.scoring import PROTOCOLS
+from bandtrack.sequences import Sequence, open_sequence
+from bandtrack.sequences.boxfile import TRUTH_NAME, Track, read_tracks, record_path
 from bandtrack.sequences.formats import FRAME_SUFFIXES, VIDEO_SUFFIXES
-from bandtrack.sequences.layout import find_layout
+from bandtrack.sequences.layout import find_layout, hot_camera
 from bandtrack.sequences.truth import frame_range, read_truth, take_rows, truth_rows
 
 
@@ -31,14 +40,16 @@ class Pair(NamedTuple):
     result: Result
     boxes: Floats
     truth: Floats
+    confidence: Floats | None
+    camera: str | None
 
 
 def pair_results(
-    results: Path, truth: Path, frames: str | None = None
-) -> tuple[list[Pair], list[str]]:
+    results: Path, truth: Path, frames: str | None = None, protocol: str | None = None
+) -> tuple[list[Pair], str, list[str]]:
     """Pair a file or folder of results with a box file, a sequence, or a data set.
 
-    Also returns notes on what was left out.
+    Also returns the protocol, which by default is the records' or the data set's, and notes.
     """
     for path in (results, truth):
         if not path.exists():
@@ -50,12 +61,17 @@ def pair_results(
     given = [result for result in given if result.path.resolve() not in own]
     if not given:
         raise InputError(f"{results} holds no result files")
+    trackers = by_tracker(given, list(entries))
+    if len(trackers) > 1:
+        raise InputError(f"{results} holds results of {some(trackers)}: give it to eval --others")
+    (given,) = trackers.values()
     single = not results.is_dir() and len(given) == 1
     found = match_results(given, list(entries))
     if single and len(entries) == 1 and (truth.is_file() or _is_one_sequence(truth)):
         found = dict.fromkeys(entries, given)
     if not found:
         raise InputError(f"no result in {results}, such as {given[0].name}, has a truth in {truth}")
+    protocol = protocol or _protocol(found, entries)
     pairs, unscored = [], []
     for name, matches in found.items():
         result, entry = only_result(matches, entries[name]), entries[name]
@@ -65,7 +81,7 @@ def pair_results(
         if len(track.rows) == 1 < len(result.track.boxes()):
             unscored.append(name)
         else:
-            pairs.append(_pair(result, entry, track, frames))
+            pairs.append(_pair(result, entry, track, frames, protocol))
     first_only = f"the truth holds only the first box, so nothing is scored, for {some(unscored)}"
     if not pairs:
         raise InputError(first_only)
@@ -75,7 +91,17 @@ def pair_results(
         notes.append(f"{len(extra)} result(s) have no truth and are left out: {some(extra)}")
     if not single and (missing := [name for name in entries if name not in found]):
         notes.append(f"{len(missing)} sequence(s) have no result and are left out: {some(missing)}")
-    return pairs, notes
+    return pairs, protocol, notes
+
+
+def _protocol(found: dict[str, list[Result]], entries: dict[str, Entry]) -> str:
+    results = [matches[0] for matches in found.values()]
+    recorded = {result.run.get("protocol") for result in results if result.record}
+    if len(recorded) == 1 and recorded <= PROTOCOLS.keys():
+        return str(recorded.pop())
+    if all(result.path.suffix.lower() == ".mat" for result in results):
+        return "otb"
+    return "hot23" if all(entries[name].camera for name in found) else "hot"
 
 
 def _truths(path: Path) -> tuple[dict[str, Entry], dict[str, Track]]:
@@ -84,13 +110,18 @@ def _truths(path: Path) -> tuple[dict[str, Entry], dict[str, Track]]:
         return {entry.name: entry for entry in _entries(path)}, {}
     tracks = read_tracks(path)
     if len(tracks) > 1:
-        return {name: Entry(name, None, path) for name in tracks}, tracks
+        return {name: named_entry(name, path) for name in tracks}, tracks
     # A file whose name and place tell of no sequence may be the truth of any.
     entry = loose_entry(path) if NAMED_TRUTH.search(path.stem) else Entry("", None, path)
     if TRUTH_NAME.fullmatch(path.name) and not entry.name:
         with suppress(InputError):
             if (layout := find_layout(path.parent)).has_frames:
-                entry = replace(entry, name=layout.name, path=path.absolute().parent)
+                entry = replace(
+                    entry,
+                    name=layout.name,
+                    path=path.absolute().parent,
+                    camera=hot_camera(layout.frames),
+                )
     return {entry.name or path.stem: entry}, {}
 
 
@@ -117,7 +148,7 @@ def _is_one_sequence(folder: Path) -> bool:
     return False
 
 
-def _pair(result: Result, entry: Entry, track: Track, frames: str | None) -> Pair:
+def _pair(result: Result, entry: Entry, track: Track, frames: str | None, protocol: str) -> Pair:
     assert entry.truth is not None
     tracked = result.frames
     wanted = frames or (tracked and (tracked.start + 1, tracked.stop)) or None
@@ -125,18 +156,18 @@ def _pair(result: Result, entry: Entry, track: Track, frames: str | None) -> Pai
     rows = track.boxes(count)
     whole = wanted in (None, (1, count)) and len(rows) == count and not track.skipped
     if not whole and entry.path and entry.path.is_dir() and find_layout(entry.path).has_frames:
-        span, truth = _by_frames(result, entry, wanted)
+        sequence = _by_frames(result, entry, wanted)
+        span, truth = Span.of(sequence), sequence.truth_for(protocol)
     else:
         span = _by_rows(track, entry.truth, count, wanted)
-        truth = take_rows(rows if len(rows) > span.rows.max() else track.rows, span.rows)
-    if np.isnan(truth).all():
+        count = count if len(rows) > span.rows.max() else len(track.rows)
+        truth = take_rows(track.boxes(count, PROTOCOLS[protocol].literal), span.rows)
+    if truth is None or np.isnan(truth).all():
         raise InputError(f"{entry.truth} marks the target absent in every frame")
-    return Pair(result, result.boxes(span), truth)
+    return Pair(result, result.boxes(span, protocol), truth, result.confidence(span), entry.camera)
 
 
-def _by_frames(
-    result: Result, entry: Entry, wanted: str | tuple[int, int] | None
-) -> tuple[Span, Floats]:
+def _by_frames(result: Result, entry: Entry, wanted: str | tuple[int, int] | None) -> Sequence:
     """The frames that are present decide which rows count, as they did in tracking."""
     assert entry.path is not None
     told = {**(result.record.settings if result.record else {}), **result.run}
@@ -148,8 +179,7 @@ def _by_frames(
     if entry.covered and wanted:
         chosen, start = frame_range(wanted, entry.covered[1]), sequence.indices.start
         sequence = sequence[max(chosen.start - start, 0) : max(chosen.stop - start, 1)]
-    assert sequence.truth is not None
-    return Span.of(sequence), sequence.truth
+    return sequence
 
 
 def _by_rows(track: Track, path: Path, count: int, wanted: str | tuple[int, int] | None) -> Span:

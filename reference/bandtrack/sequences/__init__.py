@@ -9,15 +9,14 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 
 from bandtrack.arrays import Array, Floats
-from bandtrack.box import Box
 from bandtrack.errors import InputError
 from bandtrack.sensor import Sensor
 from bandtrack.sequences.axes import parse_axes
 from bandtrack.sequences.folders import open_folder
 from bandtrack.sequences.formats import open_file
-from bandtrack.sequences.layout import Layout, find_layout, named_sensor
+from bandtrack.sequences.layout import Layout, find_layout, hot_camera, named_sensor
 from bandtrack.sequences.mosaic import find_mosaic, grey_plane
-from bandtrack.sequences.sequence import Sequence
+from bandtrack.sequences.sequence import Sequence, box_of
 from bandtrack.sequences.source import Hints, Source, reading
 from bandtrack.sequences.truth import absence_files, frame_range, read_truth, take_rows, truth_rows
 
@@ -78,7 +77,7 @@ def open_sequence(
     )
 
     truth_file = _truth_file(layout, truth)
-    boxes, rows, start, notes = None, None, None, source.notes
+    boxes, written, rows, start, notes = None, None, None, None, source.notes
     truths = (*layout.truths, *filter(None, [truth_file]))
     if truth_file is not None:
         track = read_truth(truth_file, layout.name)
@@ -88,6 +87,7 @@ def open_sequence(
         else:
             rows, said = truth_rows(track, truth_file, source.length, source.numbers, chosen)
             boxes = take_rows(track.boxes(source.length), rows)
+            written = take_rows(track.boxes(source.length, literal=True), rows)
             start, notes = boxes[0], notes + said
             if absent := int(np.isnan(boxes[:, 0]).sum()):
                 notes += (f"the target is absent in {absent} of {len(boxes)} frames",)
@@ -97,7 +97,9 @@ def open_sequence(
         sensor=mosaic,
         truth=boxes,
         truth_file=truth_file,
-        first_box=None if start is None or np.isnan(start).any() else Box(*start.tolist()),
+        _written=written,
+        hot_camera=hot_camera(layout.frames),
+        first_box=box_of(start),
         wavelengths=correct.wavelengths,
         notes=notes,
         files=(*source.files, *truths, *(flags for one in truths for flags in absence_files(one))),

@@ -40,6 +40,8 @@ class Track(NamedTuple):
     """One target's rows. `first` is the number of its first frame, if a column gives it."""
 
     rows: Floats
+    # The same, but a box without an area keeps its numbers.
+    written: Floats
     # Which rows are only empty cells.
     empty: Array
     first: int | None = None
@@ -49,14 +51,12 @@ class Track(NamedTuple):
         """How many frames come before the first row."""
         return max((self.first or 1) - 1, 0)
 
-    def boxes(self, count: int = 0) -> Floats:
+    def boxes(self, count: int = 0, literal: bool = False) -> Floats:
         """Empty cells are frames without the target, unless only `count` rows are wanted and the
         others make that number: spreadsheets also save their spacing and padding that way.
         """
-        filled = np.flatnonzero(~self.empty)
-        return (
-            self.rows[filled] if len(filled) == count else self.rows[: max(filled[-1] + 1, count)]
-        )
+        filled, rows = np.flatnonzero(~self.empty), self.written if literal else self.rows
+        return rows[filled] if len(filled) == count else rows[: max(filled[-1] + 1, count)]
 
 
 def record_path(result: Path) -> Path:
@@ -123,7 +123,12 @@ def _parse(text: str, source: str) -> dict[str, Track]:
             parts = _numbered(row.owner, row.place)
             row = row._replace(owner=parts[1].rstrip("-_ /"), frame=parts[2])
         groups[row.owner if len(owners) > 1 else ""].append(row)
-    return {owner: _track(group, source) for owner, group in groups.items()}
+    tracks = {owner: _track(group, source) for owner, group in groups.items()}
+    # In HOT's training truth, the numbers run on from each sequence to the next.
+    spans = sorted((track.first or 0, len(track.rows)) for track in tracks.values())
+    if counts and spans[1:] and all(sum(one) == then[0] for one, then in pairwise(spans)):
+        return {owner: track._replace(first=1) for owner, track in tracks.items()}
+    return tracks
 
 
 def _track(rows: list[Row], source: str) -> Track:
@@ -141,8 +146,8 @@ def _track(rows: list[Row], source: str) -> Track:
     absent = np.isnan(boxes).any(axis=1) | (boxes[:, 2:] <= 0).any(axis=1)
     if in_fractions(boxes[~absent]):
         raise InputError(f"{source}: its boxes are under a pixel; give pixels, not fractions")
-    boxes[absent] = np.nan
-    return Track(boxes, np.array([row.box is None for row in rows]), first)
+    empty = np.array([row.box is None for row in rows])
+    return Track(np.where(absent[:, None], np.nan, boxes), boxes, empty, first)
 
 
 def in_fractions(boxes: Floats) -> bool:

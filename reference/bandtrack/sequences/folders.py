@@ -10,7 +10,7 @@ from bandtrack.arrays import Array
 from bandtrack.errors import InputError
 from bandtrack.frame import check_size
 from bandtrack.sequences import names
-from bandtrack.sequences.formats import FRAME_SUFFIXES, open_file
+from bandtrack.sequences.formats import FRAME_SUFFIXES, open_file, read_frame
 from bandtrack.sequences.source import Hints, Source, reading
 
 
@@ -119,8 +119,7 @@ def _stack_of_bands(files: list[Path], hints: Hints, depth: int = 1) -> Source |
 
 def _is_plane(path: Path) -> bool:
     try:
-        with reading(path):
-            return open_file(path, Hints(axes="hw"), one_frame=True).length == 1
+        return open_file(path, Hints(axes="hw"), one_frame=True).length == 1
     except InputError:
         return False
 
@@ -138,17 +137,13 @@ def _from_table(groups: list[list[Path]], hints: Hints) -> Source:
 
 
 def _from_bands(frames: list[list[Path]]) -> Source:
-    def band(path: Path) -> Array:
-        with reading(path):
-            return open_file(path, Hints(axes="hw"), one_frame=True).read(0)
-
     def read(index: int) -> Array:
         paths = frames[index]
-        first = band(paths[0])
+        first = read_frame(paths[0], "hw")
         check_size(first.shape[0], first.shape[1], len(paths), str(paths[0].parent))
         cube = np.empty((*first.shape, len(paths)), first.dtype)
         for number, path in enumerate(paths):
-            plane = band(path) if number else first
+            plane = read_frame(path, "hw") if number else first
             if (plane.shape, plane.dtype) != (first.shape, first.dtype):
                 raise InputError(f"{path} differs in size or depth from {paths[0].name}")
             cube[..., number] = plane

@@ -3,6 +3,7 @@
 from importlib import import_module
 from pathlib import Path
 
+from bandtrack.arrays import Array
 from bandtrack.errors import InputError
 from bandtrack.sequences.envi import header_of
 from bandtrack.sequences.source import Hints, Source, reading
@@ -22,6 +23,11 @@ _READERS = {
     **dict.fromkeys(IMAGE_SUFFIXES, ("images", "open_image")),
 }
 FRAME_SUFFIXES = tuple(_READERS)
+
+
+def read_frame(path: Path, axes: str | None = None) -> Array:
+    with reading(path):
+        return open_file(path, Hints(axes), one_frame=True).read(0)
 
 
 def open_file(path: Path, hints: Hints, one_frame: bool = False) -> Source:

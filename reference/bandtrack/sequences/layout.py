@@ -1,7 +1,6 @@
 """Where the benchmarks keep a sequence's frames and truth, and which camera a folder implies."""
 
 import os
-import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,6 +11,7 @@ from bandtrack.sequences.boxfile import TRUTH_NAME, record_path
 from bandtrack.sequences.envi import DATA_SUFFIXES, header_of
 from bandtrack.sequences.folders import frame_files, visible
 from bandtrack.sequences.formats import FRAME_SUFFIXES, VIDEO_SUFFIXES
+from bandtrack.sequences.hot import false_colour_twin, view_around
 from bandtrack.sequences.names import family
 from bandtrack.sequences.truth import ABSENCE_FILES
 
@@ -22,7 +22,6 @@ _FRAME_FOLDERS = (
 )
 # NfS keeps ball/30/ball.txt beside the frames in ball/30/ball.
 _NFS_RATES = ("30", "240")
-CAMERA_FOLDER = re.compile(r"hsi[-_](vis|nir|rednir)", re.I)
 
 
 @dataclass(frozen=True)
@@ -53,17 +52,20 @@ def find_layout(path: Path) -> Layout:
     kind = full.name.lower()
     if full.parent.name in _NFS_RATES and _is_truth(nfs := full.with_name(f"{full.name}.txt")):
         return Layout(full.name, frames, (nfs,))
-    if kind not in _FRAME_FOLDERS:
-        return Layout(full.name, frames, _truths(frames))
     parent = frames.parent if frames.name == full.name else full.parent
-    beside = {other.name.lower(): other for other in visible(parent)}
-    places = [frames]
-    # HOT's RGB frames come from another camera, and have other boxes.
-    if kind != "rgb" or not beside.keys() & {"hsi", "hsi-falsecolor"}:
+    name, places = full.name, [frames]
+    if kind in _FRAME_FOLDERS:
+        name, beside = full.parent.name, {other.name.lower(): other for other in visible(parent)}
+        views = [beside[view] for view in ("hsi", "hsi-falsecolor") if view in beside]
+        # HOT's RGB frames come from another camera, and have other boxes.
+        places += [parent] * (kind != "rgb" or not views) + views * kind.startswith("hsi")
+    elif full.parent.name == name and not frame_files(parent):
         places.append(parent)
-    if kind.startswith("hsi"):
-        places += [beside[name] for name in ("hsi", "hsi-falsecolor") if name in beside]
-    return Layout(full.parent.name, frames, next(filter(None, map(_truths, places)), ()))
+    found = list(map(_truths, places))
+    if kind != "rgb" and (twin := false_colour_twin(full, name)):
+        found.append(find_layout(twin).truths)
+    whole = (truths for truths in found if truths and truths[0].stem.lower() != "init_rect")
+    return Layout(name, frames, next(whole, None) or next(filter(None, found), ()))
 
 
 def is_sequence_data(path: Path) -> bool:
@@ -83,14 +85,20 @@ def is_sequence_data(path: Path) -> bool:
     return "#" in family(path) and (len(series) > 1 or placed)
 
 
-def named_sensor(frames: Path) -> Sensor | None:
-    """The HOT camera that the folders around these frames name."""
+def hot_camera(frames: Path, spectral: bool = False) -> str | None:
+    """The later HOT challenges' camera that the folders name; if `spectral`, for its mosaics."""
     folder = frames if frames.is_dir() else frames.parent
-    for full in (_absolute(folder), folder.resolve()):
-        for name in reversed(full.parts):
-            if camera := CAMERA_FOLDER.fullmatch(name):
-                return Sensor.parse(camera[1])
-    return Sensor.parse("vis") if _absolute(folder).name.lower() == "hsi" else None
+    for view in filter(None, map(view_around, (_absolute(folder), folder.resolve()))):
+        if view.certain and not (spectral and view.false_colour):
+            return view.camera
+    return None
+
+
+def named_sensor(frames: Path) -> Sensor | None:
+    """The mosaic that the folders around these frames name."""
+    early = _absolute(frames if frames.is_dir() else frames.parent).name.lower() == "hsi"
+    camera = hot_camera(frames, spectral=True) or "vis" * early
+    return Sensor.parse(camera) if camera else None
 
 
 def _absolute(path: Path) -> Path:

@@ -12,6 +12,7 @@ from bandtrack.arrays import Array, Floats, Ints
 from bandtrack.box import Box
 from bandtrack.errors import InputError
 from bandtrack.frame import Frame
+from bandtrack.scoring import PROTOCOLS, default_protocol
 from bandtrack.sensor import Sensor
 from bandtrack.sequences.source import Source, reading
 
@@ -26,6 +27,10 @@ class Sequence:
     # N x 4 boxes, with rows of NaN where the target is absent.
     truth: Floats | None = field(repr=False)
     truth_file: Path | None
+    # The same boxes with the numbers that the file has for an absent target, such as 0,0,0,0.
+    _written: Floats | None = field(repr=False)
+    # Which of the later HOT challenges' cameras the folders name.
+    hot_camera: str | None
     # The row of that file for each frame.
     truth_rows: Ints | None = field(repr=False)
     # The box of the first frame, from the truth or from a file that holds only that.
@@ -55,6 +60,14 @@ class Sequence:
         """Whether frames must be read one after another to be read quickly."""
         return self._source.in_order
 
+    @property
+    def protocol(self) -> str:
+        """How its benchmark scores it."""
+        return default_protocol(self.shape[2], self.hot_camera)
+
+    def truth_for(self, protocol: str) -> Floats | None:
+        return self._written if PROTOCOLS[protocol].literal else self.truth
+
     def __len__(self) -> int:
         return len(self.indices)
 
@@ -72,13 +85,12 @@ class Sequence:
         return Frame.of(self.raw(index), self.sensor).cube()
 
     def _part(self, span: slice) -> "Sequence":
-        indices, box = self.indices[span], self.first_box
-        truth = None if self.truth is None else self.truth[span]
-        rows = None if self.truth_rows is None else self.truth_rows[span]
-        if indices[:1] != self.indices[:1]:
-            known = truth is not None and len(truth) and not np.isnan(truth[0]).any()
-            box = Box(*truth[0].tolist()) if truth is not None and known else None
-        return replace(self, indices=indices, truth=truth, truth_rows=rows, first_box=box)
+        cut = {name: getattr(self, name) for name in ("indices", "truth", "truth_rows", "_written")}
+        part = replace(self, **{k: None if v is None else v[span] for k, v in cut.items()})
+        if part.indices[:1] == self.indices[:1]:
+            return part
+        start = part.truth[0] if part.truth is not None and len(part) else None
+        return replace(part, first_box=box_of(start))
 
     def raw(self, index: int) -> Array:
         """The frame as stored, for a tracker made with `sensor=sequence.sensor`."""
@@ -93,6 +105,10 @@ class Sequence:
                 f"{path} is {_describe(pixels)}, but the first frame is {_describe(self._first)}"
             )
         return pixels
+
+
+def box_of(row: Floats | None) -> Box | None:
+    return None if row is None or np.isnan(row).any() else Box(*row.tolist())
 
 
 def _describe(pixels: Array) -> str:

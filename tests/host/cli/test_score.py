@@ -149,7 +149,7 @@ def test_a_truth_is_known_by_its_rows_under_any_name(files, capsys):
 @pytest.mark.parametrize("name", ["ball_MHT.txt", "mht-Ball.csv", "vis-ball.txt"])
 def test_names_with_the_trackers_or_without_the_cameras(files, capsys, name):
     files({f"MHT/{name}": HIT, "t/HSI-VIS/ball/groundtruth_rect.txt": HIT})
-    assert score(capsys, "MHT", "t")[0]["auc"] == 1
+    assert score(capsys, "MHT", "t", "--protocol", "hot")[0]["auc"] == 1
 
 
 def test_an_id_column_pairs_rows_in_any_order(files, capsys):
@@ -164,7 +164,7 @@ def test_an_id_column_pairs_rows_in_any_order(files, capsys):
     sequence_of("hot/HSI-VIS/a", tracks["vis-a"])
     sequence_of("hot/HSI-NIR/b2", tracks["nir-b2"])
     for truth in "truth.csv", "hot":
-        report, _ = score(capsys, "sent.csv", truth)
+        report, _ = score(capsys, "sent.csv", truth, "--protocol", "hot")
         assert (report["auc"], set(report["sequences"])) == (1, set(tracks))
 
 

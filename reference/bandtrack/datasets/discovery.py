@@ -1,23 +1,29 @@
-"""Finding the sequences under a folder, in the layouts of HOT, OTB, VOT, PTB-TIR and LSOTB-TIR."""
+"""Finding the sequences under a folder, each with its truth and a name of its own."""
 
 import os
 import re
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from bandtrack.errors import InputError, some
+from PIL import Image
+
+from bandtrack.datasets import uav123
+from bandtrack.errors import InputError
 from bandtrack.sequences.boxfile import BOX_SUFFIXES, read_boxes
 from bandtrack.sequences.folders import visible
 from bandtrack.sequences.formats import FRAME_SUFFIXES, VIDEO_SUFFIXES
-from bandtrack.sequences.layout import CAMERA_FOLDER, Layout, find_layout, truth_endings
+from bandtrack.sequences.hot import View, false_colour_twin, view_around, views_in
+from bandtrack.sequences.layout import Layout, find_layout, truth_endings
 
-MAX_DEPTH = 6  # real sets need four levels; a whole disk given by mistake is not searched
+MAX_DEPTH = 6  # real sets need up to five levels; a whole disk given by mistake is not searched
 # Where the OTB, LSOTB-TIR and PTB-TIR toolkits keep boxes and attributes, beside the sequences.
 ANNOTATION_FOLDERS = ("anno", "tiranno")
 _OTHER_VIEW = re.compile(r"(.*[-_])?(false[-_]?colou?r|rgb)([-_].*)?", re.I)
 NAMED_TRUTH = re.compile(r"[-_](gt|groundtruth(_rect)?)$", re.I)
+CAMERA_PREFIX = re.compile(r"^(vis|nir|rednir)-")
 # OTB's truth covers only these frames of these videos, and no file says so.
 _OTB_SPANS = {
     "david": (300, 770),
@@ -37,32 +43,36 @@ class Entry:
     # None if the folder could not be read; opening it then says why.
     truth: Path | None
     false_colour: Path | None = None
+    # Which of the later HOT challenges' cameras took it.
+    camera: str | None = None
+    # The first and last frame, if it is a part of its video.
+    part: tuple[int, int] | None = None
 
     @property
     def covered(self) -> tuple[int, int] | None:
         """The first and last frame that the truth is for, where that is not all of them."""
         span = _OTB_SPANS.get(self.path.name.lower()) if self.path else None
         if span is None or self.path is None or self.truth is None:
-            return None
+            return self.part
         whole = len(list(self.path.glob("img/*"))) >= span[1]
         return span if whole and len(read_boxes(self.truth)) == span[1] - span[0] + 1 else None
 
 
 def find_entries(root: Path, skip: Path | None = None) -> tuple[list[Entry], list[str]]:
-    """The sequences at or under `root`, with distinct names, and notes on what is left out."""
+    """The sequences at or under `root`, with distinct names, and those that lack a truth."""
     if not root.exists():
         raise InputError(f"{root} does not exist")
     root = Path(os.path.abspath(root))  # noqa: PTH100 (resolving would lose the names of links)
     walk = _Walk({skip.resolve()} - {root.resolve()} if skip else set())
-    entries = list(walk.folder(root, 0) if root.is_dir() else _single_file(root))
+    if videos := uav123.frames_for(root):
+        entries = [entry for video in visible(videos) for entry in _uav123(video, root)]
+    else:
+        entries = list(walk.folder(root, 0) if root.is_dir() else _single_file(root))
     if not entries and root.is_dir() and not walk.untruthed:
         entries = list(map(loose_entry, loose_truths(root)))
     if not entries:
         raise InputError(f"{root} holds no sequence with a truth file, such as groundtruth.txt")
-    notes = []
-    if walk.untruthed:
-        notes.append(f"left out for want of a truth file: {some(walk.untruthed)}")
-    return _distinct(entries, root), notes
+    return _distinct(entries, root), walk.untruthed
 
 
 def box_files(folder: Path) -> list[Path]:
@@ -77,7 +87,13 @@ def loose_truths(folder: Path) -> list[Path]:
 
 
 def loose_entry(truth: Path) -> Entry:
-    return Entry(NAMED_TRUTH.sub("", truth.stem), None, truth)
+    return named_entry(NAMED_TRUTH.sub("", truth.stem), truth)
+
+
+def named_entry(name: str, truth: Path) -> Entry:
+    """Without frames, a name such as vis-ball tells the camera."""
+    prefix = CAMERA_PREFIX.match(name)
+    return Entry(name, None, truth, camera=prefix[1] if prefix else None)
 
 
 def annotation(sequence: Path, *parts: str) -> Path | None:
@@ -113,28 +129,47 @@ class _Walk:
             # Without truth it may be a data set with stray pictures, unless it has a frame folder.
             if found or (layout.frames.is_dir() and layout.frames != folder and layout.has_frames):
                 return
-        cameras = any(CAMERA_FOLDER.fullmatch(path.name) for path in inside)
+        cameras = {view.camera for view in views_in(folder) if not view.false_colour}
         for path in inside:
-            if path.is_dir() and not (cameras and _OTHER_VIEW.fullmatch(path.name)):
+            view = View.of(path)
+            # False colour stands in for a camera whose own frames were not downloaded.
+            twin = view.false_colour and view.camera in cameras if view else False
+            other = view is None and cameras and _OTHER_VIEW.fullmatch(path.name)
+            if path.is_dir() and not (twin or other):
                 yield from self.folder(path, depth + 1)
 
     def _targets(self, folder: Path, layout: Layout) -> list[Entry]:
         has_frames = layout.has_frames
         truths = [path for path in layout.truths if has_frames or not NAMED_TRUTH.search(path.stem)]
+        if not truths and has_frames and (parts := _uav123(folder)):
+            return parts
+        # The later HOT sets use one name under several cameras, and tell results apart this way.
+        camera = _camera(layout.frames, folder)
+        name = f"{camera}-{layout.name}" if camera else layout.name
         if not truths and has_frames:
             truths = list(filter(None, [annotation(folder, f"{layout.name}.txt")]))
-            if not truths and layout.name not in self.untruthed:
-                self.untruthed.append(layout.name)
-        camera = next(
-            (path for path in list(folder.parents)[:2] if CAMERA_FOLDER.fullmatch(path.name)), None
-        )
-        # The later HOT sets use one name under several cameras, and tell results apart this way.
-        name = f"{camera.name[4:].lower()}-{layout.name}" if camera else layout.name
-        colour = _false_colour(layout.frames, folder, camera)
+            if not truths and name not in self.untruthed:
+                self.untruthed.append(name)
+        colour = _false_colour(layout)
         return [
-            Entry(f"{name}.{number}" if len(truths) > 1 else name, folder, truth, colour)
+            Entry(f"{name}.{number}" if len(truths) > 1 else name, folder, truth, colour, camera)
             for number, truth in enumerate(truths, 1)
         ]
+
+
+def _camera(frames: Path, sequence: Path) -> str | None:
+    """A folder called just VIS or NIR is the challenge's if its frames are 16-bit grey PNG."""
+    view = view_around(sequence.parent)
+    if view is None or view.certain:
+        return view and view.camera
+    with suppress(OSError, StopIteration), Image.open(next(frames.glob("[!.]*.png"))) as image:
+        return view.camera if image.mode.startswith("I") else None
+    return None
+
+
+def _uav123(video: Path, annotations: Path | None = None) -> list[Entry]:
+    parts = uav123.parts(video, annotations) if video.parent.parent.name == "data_seq" else ()
+    return [Entry(truth.stem, video, truth, part=span) for truth, span in parts]
 
 
 def _layout(folder: Path) -> Layout | None:
@@ -169,15 +204,12 @@ def _files_with_truth(inside: list[Path]) -> Iterator[Entry]:
             yield from _single_file(path)
 
 
-def _false_colour(frames: Path, folder: Path, camera: Path | None) -> Path | None:
-    spectral = camera or frames
-    if not spectral.name.lower().startswith("hsi"):
-        return None
-    for path in visible(spectral.parent):
-        if path.name.lower() == f"{spectral.name.lower()}-falsecolor":
-            twin = path / folder.relative_to(camera) if camera else path
-            return twin if twin.is_dir() else None
-    return None
+def _false_colour(layout: Layout) -> Path | None:
+    if layout.frames.name.lower() == "hsi":
+        for path in visible(layout.frames.parent):
+            if path.name.lower() == "hsi-falsecolor" and path.is_dir():
+                return path
+    return false_colour_twin(layout.frames, layout.name)
 
 
 def _distinct(entries: list[Entry], root: Path) -> list[Entry]:
