@@ -66,10 +66,11 @@ $(DEEP)/.ready: pyproject.toml
 deep: $(DEEP)/.ready
 	$(DEEP)/bin/python -m pytest -q -m slow tests/reference/trackers/amft/test_resnet.py
 
-# The VOT toolkit asks for the OpenCV that needs a screen's libraries.
+# The VOT toolkit asks for the OpenCV that needs a screen's libraries, and attributee 0.1.10 does
+# not import on Python 3.11.
 $(VOT)/.ready:
 	$(PYTHON) -m venv $(VOT)
-	$(VOT)/bin/pip install --quiet 'vot-toolkit==0.9.0'
+	$(VOT)/bin/pip install --quiet 'vot-toolkit==0.9.0' 'attributee==0.1.9'
 	$(VOT)/bin/pip uninstall --quiet --yes opencv-python
 	$(VOT)/bin/pip install --quiet opencv-python-headless
 	@touch $@

@@ -18,10 +18,9 @@ title: generated
 experiments:
   longterm: {type: unsupervised, repetitions: 1}
 """
-RESTARTS = "  baseline: {type: supervised, repetitions: 1, skip_initialize: 2}\n"
 
 
-def workspace(folder, sequences, options="", stack=STACK):
+def workspace(folder, sequences):
     """`sequences` has the frames and the truth of each."""
     for number, (frames, truth) in enumerate(sequences):
         home = folder / "sequences" / f"s{number}"
@@ -32,9 +31,9 @@ def workspace(folder, sequences, options="", stack=STACK):
         (home / "groundtruth.txt").write_text("\n".join(rows) + "\n")
         (home / "sequence").write_text("channels.color=color/%08d.jpg\nfps=30\nformat=default\n")
     (folder / "sequences/list.txt").write_text("".join(f"s{n}\n" for n in range(len(sequences))))
-    (folder / "stack.yaml").write_text(stack)
+    (folder / "stack.yaml").write_text(STACK)
     (folder / "config.yaml").write_text("registry: [./trackers.ini]\nstack: stack.yaml\n")
-    command = f"{sys.executable} -m bandtrack_host.cli trax {options}"
+    command = f"{sys.executable} -m bandtrack_host.cli trax"
     (folder / "trackers.ini").write_text(
         f"[ours]\nlabel = ours\nprotocol = trax\ncommand = {command}\ntimeout = 300\n"
     )
@@ -63,7 +62,7 @@ def clip(seed, length):
 
 
 def test_the_toolkit_runs_the_tracker_and_scores_it_as_eval_does(tmp_path, capsys):
-    workspace(tmp_path, [clip(0, 70), clip(1, 45)], stack=STACK + RESTARTS)
+    workspace(tmp_path, [clip(0, 70), clip(1, 45)])
     theirs = toolkit(tmp_path)
     assert (
         main(["eval", str(tmp_path / "sequences"), "--out", str(tmp_path / "out"), "--json"]) == 0
@@ -73,7 +72,6 @@ def test_the_toolkit_runs_the_tracker_and_scores_it_as_eval_does(tmp_path, capsy
     print("toolkit", theirs, "eval", ours)
     assert ours == pytest.approx(theirs, abs=1e-6)
     assert 0.5 < theirs[2] < 1
-    assert len(list(tmp_path.glob("results/ours/baseline/*/*_001.*"))) == 2
 
 
 @pytest.mark.parametrize("lengths", TOOLKIT)

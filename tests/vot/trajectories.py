@@ -5,7 +5,10 @@ import numpy as np
 from bandtrack.long_term import Trajectory
 
 SIZE = 96, 64
-TOOLKIT = {(30, 20): (0, 0, 0), (300, 170, 90): (0, 0, 0)}
+TOOLKIT = {
+    (30, 20): (0.5488250986, 0.3837560239, 0.4516817521),
+    (300, 170, 90): (0.5430598618, 0.3817158528, 0.4483131531),
+}
 
 
 def trajectories(lengths):

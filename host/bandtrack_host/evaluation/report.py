@@ -34,7 +34,7 @@ def _names(out: Path, folders: Sequence[str]) -> tuple[list[str], list[str]]:
     page = out / PAGE
     if has_own_files(out) or not page.is_file() or _FOOTER not in page.read_bytes():
         return names, []
-    # The page is written last.
+    # The page is written last. Reports without a list had no LaTeX, and no cameras.
     present = (n for n in names if (out / n).exists() and not n.endswith((_LATEX, "cameras.csv")))
     return names, [name for name in present if (out / name).stat().st_mtime <= page.stat().st_mtime]
 

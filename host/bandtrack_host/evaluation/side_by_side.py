@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -31,7 +31,7 @@ class _Trace(NamedTuple):
     label: str
     boxes: Floats
     colour: str
-    dash: str
+    dash: Any
 
 
 def draw_boxes(path: Path, video: Video, frames: Frames, rows: Mapping[str, Results]) -> None:

@@ -70,7 +70,7 @@ def _like_sample(dataset: Dataset, sample: Path) -> dict[str, tuple[str, int]]:
         raise InputError(
             f"{sample} asks for {some(lacking)}, but {dataset.name} has {some(videos)}"
         )
-    places = {}
+    places: dict[str, tuple[str, int]] = {}
     for name, own in by_name.items():
         if len(own) != videos[name].frames:
             raise InputError(

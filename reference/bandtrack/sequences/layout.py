@@ -64,8 +64,8 @@ def find_layout(path: Path) -> Layout:
     found = list(map(_truths, places))
     if kind != "rgb" and (twin := false_colour_twin(full, name)):
         found.append(find_layout(twin).truths)
-    whole = (truths for truths in found if truths and truths[0].stem.lower() != "init_rect")
-    return Layout(name, frames, next(whole, None) or next(filter(None, found), ()))
+    whole = [truths for truths in found if truths and truths[0].stem.lower() != "init_rect"]
+    return Layout(name, frames, next(filter(None, whole + found), ()))
 
 
 def is_sequence_data(path: Path) -> bool:

@@ -85,8 +85,9 @@ class Sequence:
         return Frame.of(self.raw(index), self.sensor).cube()
 
     def _part(self, span: slice) -> "Sequence":
-        cut = {name: getattr(self, name) for name in ("indices", "truth", "truth_rows", "_written")}
-        part = replace(self, **{k: None if v is None else v[span] for k, v in cut.items()})
+        rows = {name: getattr(self, name) for name in ("truth", "truth_rows", "_written")}
+        cut = {name: values[span] for name, values in rows.items() if values is not None}
+        part = replace(self, indices=self.indices[span], **cut)
         if part.indices[:1] == self.indices[:1]:
             return part
         start = part.truth[0] if part.truth is not None and len(part) else None

@@ -5,7 +5,11 @@ import time
 from html.parser import HTMLParser
 from pathlib import Path
 
+import cv2
+import numpy as np
 import pytest
+
+from bandtrack import open_sequence
 
 NAMES = ["=1+1", "<img src=x onerror=alert(1)> & café"]
 TRACKER = "@<script>$\\x$ 跟踪"
@@ -49,6 +53,7 @@ def test_the_report_is_whole_and_names_stay_text(cli, write_video):
     for suffix, start in ("png", b"\x89PNG"), ("pdf", b"%PDF"), ("svg", b"<?xml"):
         for kind in "success", "precision":
             assert Path(f"eval-set/{kind}.{suffix}").read_bytes().startswith(start)
+    assert b"/Type3" not in Path("eval-set/success.pdf").read_bytes()
 
 
 def test_no_table_outlives_its_report(cli, write_video, no_plots):
@@ -78,6 +83,46 @@ def test_a_report_without_its_list_of_files_is_replaced_but_no_later_file(
     write_video(Path("set/a"))
     for _ in range(2):
         cli("eval", "set", "--tracker", "bacf")
-        Path("eval-set/.bandtrack.json").unlink()
+        for name in ".bandtrack.json", "summary.tex":  # 0.1.0 wrote neither.
+            Path("eval-set", name).unlink()
     os.utime("eval-set/summary.csv", (time.time() + 9,) * 2)
     assert "over summary.csv in" in cli("eval", "set", "--tracker", "bacf", status=1)[1]
+
+
+def test_the_latex_table_marks_the_best_and_escapes_names(cli, write_video, no_plots):
+    write_video(Path("set/a"), frames=2)
+    for name, second in ("[R&D]_50%", "12,16,12,12"), ("x^2 \\input{y}--", "15,20,12,12"):
+        Path("theirs", name).mkdir(parents=True)
+        Path("theirs", name, "a.txt").write_text(f"10,16,12,12\n{second}\n")
+    cli("eval", "set", "--tracker", "none", "--others", "theirs", "--protocol", "hot")
+    assert Path("eval-set/summary.tex").read_text().splitlines() == [
+        r"\begin{tabular}{lrrr}",
+        r"\hline",
+        r"Tracker & AUC & DP@20 & CLE \\",
+        r"\hline",
+        r"{[}R\&D{]}\_50\% & \textbf{1.000} & \textbf{1.000} & \textbf{0.0} \\",
+        r"x\textasciicircum{}2 \textbackslash{}input\{y\}-{}-{} & 0.660 & \textbf{1.000} & 2.5 \\",
+        r"\hline",
+        r"\end{tabular}",
+    ]
+
+
+def test_every_trackers_box_is_drawn_in_its_place(cli, write_video, no_plots):
+    write_video(Path("set/a"), frames=6)
+    for name, box in ("left", "2,34,10,10\n"), (TRACKER, "50,34,10,10\n"):
+        Path("theirs", name).mkdir(parents=True)
+        Path("theirs", name, "a.txt").write_text(box * 5 + "nan\n")
+    command = "eval", "set", "--tracker", "none", "--others", "theirs", "--draw", "png"
+    cli(*command, "--draw", "pdf", "--draw", "mp4")
+    assert b"/FontFile2" in (pdf := Path("eval-set/boxes/a.pdf").read_bytes())
+    assert b"/Type3" not in pdf
+    assert cv2.imread("eval-set/boxes/a.png").shape[1] == 2148
+    video = open_sequence("eval-set/boxes/a.mp4")
+    assert len(video) == 6
+    # The scene is grey, and the boxes blue and orange.
+    warmth = [frame[:480, :, 0].astype(int) - frame[:480, :, 2] for frame in video]
+    assert np.nonzero(warmth[4] < -40)[1].mean() == pytest.approx(545, abs=10)
+    assert np.nonzero(warmth[4] > 40)[1].mean() == pytest.approx(70, abs=10)
+    assert abs(warmth[5]).max() < 40
+    Path("eval-set/boxes/a.png").write_text("mine")
+    assert "will not write over boxes/a.png" in cli(*command, status=1)[1]
