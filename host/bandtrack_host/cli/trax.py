@@ -40,13 +40,13 @@ def command(choice: TrackerChoice, channels: str) -> None:
             while (request := server.wait()).type != trax.TraxStatus.QUIT:
                 frame = _frame([Path(request.image[name].path()) for name in names])
                 if request.type == trax.TraxStatus.INITIALIZE:
-                    box, confidence = request.objects[0][0].bounds(), 1.0
+                    # With a confidence, the toolkit would score the first frame as a miss.
+                    box, facts = request.objects[0][0].bounds(), {}
                     tracker.init(frame, box)
                 else:
                     result = tracker.update(frame)
-                    box, confidence = result.box, result.confidence
-                region = trax.Rectangle.create(*map(float, box))
-                server.status([(region, {"confidence": f"{confidence:.4f}"})])
+                    box, facts = result.box, {"confidence": f"{result.confidence:.4f}"}
+                server.status([(trax.Rectangle.create(*map(float, box)), facts)])
         except trax.TraxException as error:
             raise BandtrackError(f"the TraX client stopped answering: {error}") from error
 
