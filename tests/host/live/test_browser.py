@@ -87,7 +87,7 @@ def test_a_file_is_tracked_from_a_drag(page, tmp_path, backend):
 
 def test_a_lost_target_says_so(page, tmp_path):
     clip = generate(frames=30)
-    np.save(tmp_path / "a.npy", np.array([*clip, *[clip[0] // 100] * 9]))
+    np.save(tmp_path / "a.npy", np.array([*clip, *np.zeros((9, *clip[0].shape), np.uint16)]))
     box = ",".join(map(str, clip.truth[0]))
     with live(tmp_path / "a.npy", "--axes=thwb", "--tracker=bacf", "--box", box) as (url, _):
         page.goto(url)
