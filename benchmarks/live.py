@@ -23,7 +23,7 @@ from tests.host.live.running import CHROMIUM, browser_page, live
 SIZE = 512, 256
 CAMERA_RATE = 30
 WARM_FRAMES, TIMED_FRAMES = 60, 300
-TARGETS = 16
+TARGETS, RUN_SECONDS = 16, 8
 COUNT_PICTURES = """() => {
   const pen = CanvasRenderingContext2D.prototype, draw = pen.drawImage;
   window.pictures = 0;
@@ -42,7 +42,7 @@ def timings(setup: Setup) -> str:
         )
     delays = table(["", "Median delay", "95th percentile", "Page"], rows)
     several = table(
-        ["Backend", "One thread", "One thread a core"],
+        ["Backend", "One core", "All cores"],
         [
             [backend, *(_several(clip, backend, n) for n in (1, None))]
             for backend in ("float", "fixed")
@@ -57,7 +57,8 @@ Calibration is dark, white and wavelength order.
 
 {delays}
 
-The median `update` of {TARGETS} targets in those frames:
+The median `update` of {TARGETS} targets in those frames, over \
+the second half of a run of {RUN_SECONDS} s:
 
 {several}"""
 
@@ -115,13 +116,15 @@ def _through_live(clip: Clip, watched: bool, more: Iterable[str] = ()) -> list[s
     ]
 
 
-def _several(clip: Clip, backend: str, threads: int | None) -> str:
+def _several(clip: Clip, backend: str, cores: int | None) -> str:
     frames, seconds = [clip.mosaic(index) for index in range(len(clip))], []
-    with create_multi_tracker("fast", backend, threads=threads, sensor=clip.sensor) as targets:
+    with create_multi_tracker("fast", backend, cores=cores, sensor=clip.sensor) as targets:
         for index in range(TARGETS):
             targets.add(frames[0], (40 + 56 * (index // 2), 60 + 100 * (index % 2), 32, 32))
-        for frame in frames[1:]:
+        for frame in cycle(frames[1:] + frames[-2::-1]):
             began = time.perf_counter()
             targets.update(frame)
             seconds.append(time.perf_counter() - began)
-    return f"{1e3 * np.median(seconds):.1f} ms"
+            if sum(seconds) > RUN_SECONDS:
+                break
+    return f"{1e3 * np.median(seconds[len(seconds) // 2 :]):.1f} ms"

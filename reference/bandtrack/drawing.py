@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -27,6 +28,7 @@ CAPTION_HEIGHT = 24
 _CLIPPED_PERCENT = 0.5
 # Raw sensor values are linear in light, and look too dark as they are.
 _GAMMA = 0.6
+_LEVELS = 2**16
 _REGION_OPACITY, _PEAK_OPACITY = 0.35, 0.55
 _FONT = cv2.FONT_HERSHEY_SIMPLEX
 
@@ -58,6 +60,22 @@ class FalseColour:
         planes = frame.pick(self.bands)
         if self.limits is None:
             return planes
+        if planes.dtype in (np.uint8, np.uint16):
+            return np.dstack(
+                [table.take(planes[..., i], mode="clip") for i, table in enumerate(self._tables)]
+            )
+        return self._stretch(planes)
+
+    @cached_property
+    def _tables(self) -> Array:
+        """Each channel's byte for every count, which is far quicker than a power for each pixel."""
+        assert self.limits is not None
+        # Counts past white all give 255.
+        counts = np.arange(min(int(self.limits.max()) + 2, _LEVELS))
+        return np.ascontiguousarray(self._stretch(counts[:, None]).T)
+
+    def _stretch(self, planes: Array) -> Array:
+        assert self.limits is not None
         black, white = self.limits
         levels = (planes.astype(np.float32) - black) / np.where(white > black, white - black, 1)
         picture: Array = (np.nan_to_num(levels).clip(0, 1) ** _GAMMA * 255).astype(np.uint8)

@@ -1,11 +1,13 @@
 import threading
+import time
 
 import numpy as np
 import pytest
 
 from bandtrack import InputError, create_multi_tracker, create_tracker, draw, track
 from bandtrack.drawing import BOX_COLOUR
-from bandtrack.multi import MultiTracker
+from bandtrack.multi import MultiTracker, crew
+from bandtrack.multi.worker import AVAILABLE, Remote
 from bandtrack.synthetic import generate
 from bandtrack.tracker import Box, Result, Tracker
 
@@ -32,7 +34,7 @@ class Still(Tracker):
 @pytest.mark.parametrize("backend", ["float", "fixed"])
 def test_each_target_has_the_boxes_that_it_has_alone(backend):
     spans, seen = [(0, 9), (0, 4), (2, 9)], {1: [], 2: [], 3: []}
-    with create_multi_tracker("fast", backend=backend, threads=2) as targets:
+    with create_multi_tracker("fast", backend=backend, cores=2) as targets:
         for index, frame in enumerate(FRAMES):
             for number, result in targets.update(frame).items():
                 seen[number].append(result)
@@ -45,9 +47,34 @@ def test_each_target_has_the_boxes_that_it_has_alone(backend):
         assert results == track(FRAMES[slice(*span)], box, backend=backend)[1:]
 
 
+@pytest.mark.skipif(not AVAILABLE, reason="workers need Linux")
+@pytest.mark.parametrize("backend", ["float", "fixed"])
+def test_targets_move_to_a_worker_and_back_unchanged(backend, monkeypatch):
+    monkeypatch.setattr(crew, "LONG_RUN", 0)
+    monkeypatch.setattr(crew, "HANDOVER", 1e-6)
+    seen, away = [], []
+    with create_multi_tracker(backend=backend, cores=2) as targets:
+        for box in BOXES:
+            targets.add(FRAMES[0], box)
+        for index, frame in enumerate(FRAMES[1:]):
+            seen.append(targets.update(frame)[3])
+            away.append(isinstance(targets.trackers[3], Remote))
+            deadline = time.monotonic() + 120
+            while not targets._crew._workers[0].ready and time.monotonic() < deadline:
+                time.sleep(0.02)
+            if index == 4:
+                shown = targets.trackers[3].bands, targets.trackers[3].response.scores
+                targets.remove(1), targets.remove(2)
+    assert away == [False] + [True] * 4 + [False] * 3
+    assert seen == track(FRAMES, BOXES[2], backend=backend)[1:]
+    alone = create_tracker(backend=backend)
+    track(FRAMES[:6], BOXES[2], alone)
+    np.testing.assert_equal(shown, (alone.bands, alone.response.scores))
+
+
 def test_targets_are_tracked_side_by_side():
     meeting = threading.Barrier(2, timeout=20)
-    targets = MultiTracker(lambda: Still(meeting.wait), threads=2)
+    targets = MultiTracker(lambda: Still(meeting.wait), cores=2)
     for box in BOXES[:2]:
         targets.add(FRAMES[0], box)
     assert list(targets.update(FRAMES[1])) == [1, 2]

@@ -14,7 +14,7 @@ class FpgaMultiTracker(MultiTracker):
 
     def __init__(self, *arguments: Any, **options: Any) -> None:
         self._fabric = FpgaTracker(*arguments, **options)
-        super().__init__(lambda: self._fabric, threads=1)
+        super().__init__(lambda: self._fabric, cores=1)
 
     def check_room(self, more: int = 1) -> None:
         if len(self.trackers) + more > 1:

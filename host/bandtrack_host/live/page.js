@@ -11,7 +11,7 @@ const MESSAGE_PERIOD = 6000;
 const $ = (id) => document.getElementById(id);
 const video = $("video"), cards = new Map();
 const socket = new WebSocket(new URL(`socket${location.search}`, location).href.replace("http", "ws"));
-let state, picture, drag, cardsDue, messageTimer, closed = false;
+let state, picture, drag, cardsDue, messageTimer, undrawn = 0, closed = false;
 
 const send = (order) => socket.readyState === WebSocket.OPEN && socket.send(JSON.stringify(order));
 const ink = (target) => INKS[(target.number - 1) % INKS.length];
@@ -31,9 +31,12 @@ socket.onmessage = async ({ data }) => {
   if (!state) describe(facts);
   picture?.close();
   [state, picture] = [facts, bitmap];
-  // A hidden tab gets no animation frames, so it asks for no pictures.
+  // One picture may be made while another is drawn. A hidden tab draws none, so it stops asking.
+  if (undrawn++) return;
+  send({ do: "next" });
   requestAnimationFrame(() => {
-    send({ do: "next" });
+    if (undrawn > 1) send({ do: "next" });
+    undrawn = 0;
     drawVideo();
     showStatus();
     cardsDue ??= setTimeout(showCards, CARD_PERIOD);

@@ -43,7 +43,7 @@ class Demo:
     files: tuple[Path, ...] = ()
 
     def __init__(self) -> None:
-        self._clip = generate(2, frames=240, size=(320, 180), distractors=2)
+        self._clip = generate(frames=120, size=(256, 144), target=(24, 28), distractors=1)
         self.first_box = Box(*self._clip.truth[0].tolist())
         self.shape = self._clip.background.shape
         self.wavelengths = self._clip.wavelengths

@@ -91,7 +91,7 @@ class TrackerChoice:
             with FpgaMultiTracker(sensor=sensor, **self._fabric_options()) as targets:
                 yield targets
         else:
-            with MultiTracker(lambda: self._create(sensor)) as many:
+            with MultiTracker(lambda: self._create(sensor), portable=True) as many:
                 yield many
 
     @contextmanager

@@ -17,7 +17,7 @@ from bandtrack.box import Box, first_box
 from bandtrack.errors import InputError
 from bandtrack.sequences import Sequence
 from bandtrack.sequences.boxfile import in_fractions
-from bandtrack.tracker import Result, Tracker
+from bandtrack.tracker import Result
 from bandtrack_host.running.choice import TrackerChoice
 from bandtrack_host.running.truth_bands import settle_bands
 
@@ -125,7 +125,7 @@ def run_tracker(
     return run
 
 
-def fabric_facts(tracker: Tracker) -> dict[str, Any]:
+def fabric_facts(tracker: object) -> dict[str, Any]:
     facts = {name: getattr(tracker, name) for name in _FABRIC_FACTS}
     if split := getattr(tracker, "seconds_per_frame", None):
         facts["seconds_per_frame"] = split._asdict()

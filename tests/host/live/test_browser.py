@@ -100,7 +100,7 @@ def test_the_demo_needs_no_data(page):
     with live("--demo", "--paused", "--rate=60") as (url, _):
         page.goto(url)
         shows(page, "article .state", "found")
-        drag(page, 320, 250, 25, 34, 30)
+        drag(page, 256, 200, 20, 28, 24)
         shows(page, "article", "Target 2")
         page.click("#pause")
         page.get_by_text(re.compile(r"frame \d{3}")).wait_for()
