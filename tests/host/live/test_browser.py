@@ -100,8 +100,10 @@ def test_the_demo_needs_no_data(page):
     with live("--demo", "--paused", "--rate=60") as (url, _):
         page.goto(url)
         shows(page, "article .state", "found")
-        drag(page, 256, 200, 20, 28, 24)
+        drag(page, 256, 23, 56, 18, 18)
         shows(page, "article", "Target 2")
         page.click("#pause")
         page.get_by_text(re.compile(r"frame \d{3}")).wait_for()
+        page.click("#pause")
+        shows(page, "#pause", "Play")
         page.screenshot(path=SHOTS / "demo.png")
