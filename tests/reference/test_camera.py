@@ -115,6 +115,7 @@ def test_a_dead_photosite_does_not_become_a_hot_one(filmed):
     [
         "470.5,480,490.25,500",
         "470.5, 480, 490.25, 500\n",
+        "nm\r470.5\r480\r490.25\r500\r",
         "\ufeffWavelength (nm)\r\n470,5\r\n480\r\n490,25\r\n500\r\n",
         "# filters\n470.5 nm; 480 nm; 490.25 nm; 500 nm",
         '"0.4705"\t"0.48"\t"0.49025"\t"0.5"',

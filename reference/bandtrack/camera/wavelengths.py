@@ -43,7 +43,7 @@ def read_filters(value: Any, home: Path) -> Filters:
     if isinstance(value, str) and re.fullmatch(r"[-+\d.,;\s()\[\]]*", _UNIT.sub("", value)):
         return Filters(_listed(value))
     path = home / Path(value).expanduser()
-    text = read_text(path)
+    text = "\n".join(read_text(path).splitlines())
     try:
         if text.lstrip().startswith("<"):
             return _from_imec(text)._replace(file=path)
