@@ -27,6 +27,14 @@ SAVED = {
     "pandas": ",x,y,w,h\n0,10,20,30,40\n1,11.5,-2,30.25,41\n",
     "pandas unnamed": "0,1,2,3\n10,20,30,40\n11.5,-2,30.25,41\n",
     "other columns": "frame,h,w,y,x,label\n1,40,30,20,10,ball\n2,41,30.25,-2,11.5,ball\n",
+    "corners beside the image's size": "width,height,xmin,ymin,xmax,ymax\n"
+    "640,480,10,20,40,60\n640,480,11.5,-2,41.75,39\n",
+    **{
+        names: f"{names}\n10,20,40,60\n11.5,-2,41.75,39\n"
+        for names in ("tl_x,tl_y,br_x,br_y", "x_left,y_top,x_right,y_bottom", "l,t,r,b")
+    },
+    "time and colour": "t,x,y,w,h,r,g,b\n0,10,20,30,40,9,9,9\n1,11.5,-2,30.25,41,9,9,9\n",
+    "listed as a folder lists": "image,x,y,w,h\nf10.png,11.5,-2,30.25,41\nf9.png,10,20,30,40\n",
     "corners": "xmin,ymin,xmax,ymax\n10,20,40,60\n11.5,-2,41.75,39\n",
     "corners in a remark": "# format: x1 y1 x2 y2\n10,20,40,60\n11.5,-2,41.75,39\n",
     "centres": "cx,cy,w,h\n25,40,30,40\n26.625,18.5,30.25,41\n",
@@ -150,3 +158,9 @@ def test_the_parser_never_crashes():
             assert np.isfinite(present).all() and (present[:, 2:] > 0).all()
             parsed += 1
     assert parsed > 100
+
+
+@pytest.mark.parametrize("row", ["[]", '""', "-,-,-,-,-", "1,2,3,4,no"])
+def test_other_ways_to_mark_an_absence(row):
+    boxes = parse_boxes(f"x,y,w,h,visible\n1,2,3,4,yes\n{row}\n5,6,7,8,yes\n")
+    assert np.isnan(boxes[:, 0]).tolist() == [False, True, False]

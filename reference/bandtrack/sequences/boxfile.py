@@ -29,11 +29,12 @@ _LABEL = re.compile(r"^.*:|^\s*[#%]+")
 _MAYBE_THOUSANDS = re.compile(r"-?[1-9]\d?,\d{3}")
 # Brackets come from pasted lists, and the minus sign from word processors.
 _PLAIN = str.maketrans("[]()\N{MINUS SIGN}\N{NO-BREAK SPACE}", "    - ")
-_EMPTY_CELLS = re.compile(r'[ "]*([,;|\t][ "]*){3,}')
+_EMPTY_CELLS = re.compile(r'[ "]*([,;|\t][ "]*){3,}|\s*(""|\[\s*\]|\(\s*\)),?\s*')
 _VATIC_ROW = re.compile(r'\s*(-?\d+\s+){9}".*"\s*')
 _MASK = re.compile(r"m-?\d")
 # 12, 12.0, 0012.jpg, and the HOT challenge's vis-ball_12.
 _NUMBERED = re.compile(r"(|.*?[^0-9])([0-9]{1,9})(?:[.,]0*|\.[a-z]\w*)?", re.I)
+_COUNTED = re.compile(r"[^0-9]*[0-9]{1,9}(\.[a-z]\w*)?", re.I)
 
 
 class Track(NamedTuple):
@@ -142,6 +143,8 @@ def _track(rows: list[Row], source: str) -> Track:
                     f"{row.place}: frame {row.frame} follows frame {before.frame}; "
                     "give one row a frame, with NaN where the target is absent"
                 )
+    elif len(set(filter(_COUNTED.fullmatch, (row.label for row in rows)))) == len(rows):
+        rows = sorted(rows, key=lambda row: int(_numbered(row.label, row.place)[2]))
     boxes = np.array([row.box or ABSENT for row in rows], float)
     absent = np.isnan(boxes).any(axis=1) | (boxes[:, 2:] <= 0).any(axis=1)
     if in_fractions(boxes[~absent]):

@@ -15,15 +15,25 @@ ABSENT = [np.nan] * 4
 VATIC = ["track", "xmin", "ymin", "xmax", "ymax", "time", "lost", "occluded", "generated", "label"]
 
 _NUMBER = re.compile(r"[-+]?((\d+([.,]\d*)?|\.\d+)(e[-+]?\d+)?|nan|inf)", re.I)
-_MISSING = {"na", "n/a", "#n/a", "null", "none"}
-_LEFT, _TOP = "x|x0|x1|xmin|left|xtl", "y|y0|y1|ymin|top|ytl"
+_MISSING = {"na", "n/a", "#n/a", "null", "none", "-"}
 _SIZE = ("w|width", "h|height")
-# Column names that a header may use, for each way of stating a box.
+
+
+def _point(x: str, y: str, both: str) -> tuple[str, str]:
+    """The names of a point's two columns, which have a word before or after the axis."""
+    return f"x({x}|{both})|({x}|{both})x|{x}", f"y({y}|{both})|({y}|{both})y|{y}"
+
+
+_NEAR = _point("left", "top", "|0|1|min|start|tl|topleft")
+_FAR = _point("right", "bottom", "2|max|end|br|bottomright")
+# Column names that a header may use, for each way of stating a box. Beside corners, a width and
+# a height may be the image's.
 _FORMS = {
-    "size": (_LEFT, _TOP, *_SIZE),
-    "corners": (_LEFT, _TOP, "x2|xmax|right|xbr", "y2|ymax|bottom|ybr"),
+    "corners": (*_NEAR, *_FAR),
     "corners from 0": ("x0", "y0", "x1", "y1"),
-    "centre": ("cx|xc|xcent(er|re)|cent(er|re)x", "cy|yc|ycent(er|re)|cent(er|re)y", *_SIZE),
+    "size": (*_NEAR, *_SIZE),
+    "centre": (*_point("cx", "cy", "c|cent(er|re)"), *_SIZE),
+    "initials": ("l", "t", "r", "b"),
 }
 _FRAME = "frame(id|no|nr|num|number|idx|index)?|imageid"
 _OWNERS = ("(sequence|seq|video)(id|name)?", "id|(track|target|object|obj)(id)?")
@@ -36,6 +46,8 @@ class Row(NamedTuple):
     box: list[float] | None
     owner: str = ""
     frame: str = ""
+    # An index or a file's name, which puts the rows in order but need not count frames.
+    label: str = ""
 
 
 def is_number(cell: str) -> bool:
@@ -53,6 +65,7 @@ class Columns:
                 self._form, self.named = form, found
                 break
         self._frame = self._find(_FRAME)
+        self._label = self._find("index|idx|(image|img|file)(name|path)?|path")
         self._owner = [index for pattern in _OWNERS for index in self._find(pattern)]
         self._lost = self._find("lost|absent|absence|outside|outofview")
         self._seen = self._find("exists?|visible|present")
@@ -72,12 +85,12 @@ class Columns:
         if not self.named or (len(cells) == 8 and len(self._names) == 4):
             return Row(place, self._plain_box(cells, place))
         filled = cells + [""] * len(self._names)
-        owner, frame = ("/".join(filled[i] for i in at) for at in (self._owner, self._frame))
-        lost = any(filled[i].lower() in ("1", "true") for i in self._lost)
-        lost |= any(filled[i].lower() in ("0", "false") for i in self._seen)
-        labelled = owner or frame or is_number(cells[0])
+        keys = ["/".join(filled[i] for i in at) for at in (self._owner, self._frame, self._label)]
+        lost = any(filled[i].lower() in ("1", "1.0", "true", "yes") for i in self._lost)
+        lost |= any(filled[i].lower() in ("0", "0.0", "false", "no") for i in self._seen)
+        labelled = any(keys) or is_number(cells[0])
         if lost or (labelled and not any(filled[index] for index in self.named)):
-            return Row(place, ABSENT, owner, frame)
+            return Row(place, ABSENT, *keys)
         if not max(self.named) < len(cells) <= len(self._names):
             raise InputError(f"{place}: {len(cells)} values under {len(self._names)} headings")
         x, y, w, h = (_value(cells[index], place) for index in self.named)
@@ -85,7 +98,7 @@ class Columns:
             x, y = x - w / 2, y - h / 2
         elif self._form != "size":
             w, h = w - x, h - y
-        return Row(place, [x, y, w, h], owner, frame)
+        return Row(place, [x, y, w, h], *keys)
 
     def _plain_box(self, cells: list[str], place: str) -> list[float]:
         while not cells[0]:

@@ -12,7 +12,7 @@ from bandtrack.errors import InputError
 from bandtrack.frame import check_size
 from bandtrack.sequences.boxfile import read_text
 from bandtrack.sequences.source import Hints
-from bandtrack.sequences.stored import Stored, nanometres
+from bandtrack.sequences.stored import Stored, check_length, fill, nanometres
 
 DATA_SUFFIXES = ("", ".raw", ".img", ".dat", ".bil", ".bip", ".bsq", ".bin", ".cube", ".envi")
 _INTERLEAVES = {"bsq": "bhw", "bil": "hbw", "bip": "hwb"}
@@ -21,7 +21,10 @@ _TYPES = {"1": "u1", "2": "i2", "3": "i4", "4": "f4", "5": "f8"}
 _TYPES |= {"12": "u2", "13": "u4", "14": "i8", "15": "u8"}
 # Latin-1's micro sign is not UTF-8, and arrives as the replacement character.
 _LENGTH_UNITS = re.compile("nm|nano|micro|unknown|[u\u00b5\u03bc\ufffd]m")
-_FIELD = re.compile(r"^([^=;\n]+)=[ \t]*(?:\s*\{([^{}]*)\}|((?:.*,[ \t]*\n(?!.*=))*.*))", re.M)
+# A list without braces runs on over the lines that hold only numbers.
+_FIELD = re.compile(r"^([^=\n]+)=(?:\s*\{([^{}]*)\}|(.*(?:\n[-+.,\deE \t]*$)*))", re.M)
+_DECIMAL = re.compile(r"\d*\.?\d+(?:e[-+]?\d+)?")
+_GZIP_MARK = b"\x1f\x8b\x08"
 
 
 def header_of(data: Path) -> Path | None:
@@ -32,13 +35,9 @@ def header_of(data: Path) -> Path | None:
 
 def _data_of(header: Path) -> Path:
     for suffix in DATA_SUFFIXES:
-        for name in (
-            header.stem + suffix,
-            header.stem + suffix.upper(),
-            f"{header.stem}{suffix}.gz",
-        ):
-            if header.with_name(name).is_file():
-                return header.with_name(name)
+        for ending in suffix, suffix.upper(), f"{suffix}.gz":
+            if (data := header.with_name(header.stem + ending)).is_file():
+                return data
     raise InputError(f"{header} has no data file beside it, such as {header.stem}.raw")
 
 
@@ -46,7 +45,7 @@ def open_envi(path: Path, hints: Hints) -> Stored:
     """Open a cube by the path of its header or of its data."""
     by_header = path.suffix.lower() == ".hdr"
     header, data = (path, _data_of(path)) if by_header else (header_of(path) or path, path)
-    text = "\n".join(read_text(header).splitlines())
+    text = "\n".join(line for line in read_text(header).splitlines() if line.lstrip()[:1] != ";")
     if not text.lstrip().startswith("ENVI"):
         raise InputError(f"{header} is not an ENVI header, which starts with the line ENVI")
     fields = {
@@ -56,10 +55,12 @@ def open_envi(path: Path, hints: Hints) -> Stored:
 
     def numbers(name: str, count: int) -> Floats:
         try:
-            values = np.array(re.findall(r"[^\s,]+", fields.get(name, "")), float)
+            values = np.array(
+                re.findall(r"[^\s,]+", fields.get(name, "").removeprefix("none")), float
+            )
         except ValueError as error:
             raise InputError(f"{header}: {name} is not numbers, or lacks a brace") from error
-        if len(values) not in (0, count) and name != "wavelength":
+        if len(values) not in (0, count):
             raise InputError(f"{header}: {name} has {len(values)} values, not {count}")
         return values
 
@@ -77,9 +78,12 @@ def open_envi(path: Path, hints: Hints) -> Stored:
     dtype = np.dtype(order + field("data type", _TYPES))
     shape, start = tuple(size[axis] for axis in axes), int(field("header offset", default="0"))
     held, needed = data.stat().st_size, start + math.prod(shape) * dtype.itemsize
-    packed = field("file compression", {"0": "", "1": "gzip"}, default="0") or data.suffix == ".gz"
-    if held < needed and not packed:
-        raise InputError(f"{data} is cut short: {held:,} bytes of the {needed:,} in its header")
+    with data.open("rb") as file:
+        packed = held != needed and file.read(len(_GZIP_MARK)) == _GZIP_MARK
+    packed |= bool(field("file compression", {"0": "", "1": "gzip"}, default="0"))
+    check_length(data, needed if packed else held, needed)
+    if numbers("major frame offsets", 2).any() or numbers("minor frame offsets", 2).any():
+        raise InputError(f"{header} has frame offsets: save the cube without them")
 
     notes = []
     if "byte order" not in fields and dtype.itemsize > 1:
@@ -91,11 +95,11 @@ def open_envi(path: Path, hints: Hints) -> Stored:
         pixels = np.empty(shape, dtype)
         with gzip.open(data) if packed else data.open("rb") as file:
             file.seek(start)
-            if file.readinto(pixels.reshape(-1).view(np.uint8).data) < pixels.nbytes:
-                raise InputError(f"{data} is cut short: it holds less than its header describes")
+            fill(pixels, file, data)
         return pixels
 
-    listed = numbers("wavelength", size["b"])
+    # Wavelengths only label the bands, so a list that is no use does not stop the cube.
+    listed = np.array(_DECIMAL.findall(fields.get("wavelength", "")), float)
     lengths = _LENGTH_UNITS.match(fields.get("wavelength units", "nm"))
     return Stored(
         shape,

@@ -20,6 +20,7 @@ _CROP = 421  # pixels a side, which are enough to measure
 _FAINT, _CLEAR = 5.0, 10.0
 _MIN_SHARE, _OVER_BLOCKING, _CLEAR_SHARE = 0.005, 0.2, 0.4
 _MIN_CONTRAST = 0.015  # a thermal sensor's fixed pattern is a few counts on thousands
+_MIN_CORRELATION = 0.2
 
 
 class _Period(NamedTuple):
@@ -86,7 +87,17 @@ def _find_period(plane: Array) -> _Period | None:
         return None
     ends = [(abs(tile - end) < np.ptp(tile) / 20).sum() for end in (tile.min(), tile.max())]
     chequered = sum(ends) == tile.size and min(ends) > 1
-    return None if chequered or tile.std() < _MIN_CONTRAST * abs(tile).mean() else period
+    faint = tile.std() < _MIN_CONTRAST * abs(tile).mean()
+    return None if chequered or (faint and not _follows_light(plane, period)) else period
+
+
+def _follows_light(plane: Array, period: _Period) -> bool:
+    """Filters scale the light, so over any black level their pattern grows with the scene."""
+    tiles = _fold(_middle(plane, len(period.tile)), len(period.tile))
+    pattern = (tiles * (period.tile - period.tile.mean())).sum(axis=(1, 2))
+    spread = np.cov(pattern, tiles.mean(axis=(1, 2)))
+    grows = spread[0, 1] > _MIN_CORRELATION * np.sqrt(spread[0, 0] * spread[1, 1])
+    return bool(grows) and period.certainty > _CLEAR
 
 
 def _middle(plane: Array, side: int) -> Floats:

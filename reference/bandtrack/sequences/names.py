@@ -9,8 +9,11 @@ from pathlib import Path
 from bandtrack.errors import InputError
 
 _DIGITS = re.compile(r"([0-9]+)")
-# A time, such as 100.125 or t_-0.5. A date or a version has more points.
-_TIME = re.compile(r"(?:(?<![^_=])-)?[0-9]+(?:\.[0-9]+)*")
+# A time, such as 100.125, t_-0.5, 0,25 or 5e-05. A date or a version has more points.
+_TIME = re.compile(r"(?:(?<![^_=])-)?[0-9]+(?:[.,][0-9]+)*(?:e[-+][0-9]+)?")
+# The lenses of Parrot's, DJI's and others' cameras, by wavelength.
+_LENSES = ("blue", "green|gre|ms_g", "red|ms_r", "red_?edge|reg|ms_re", "(?:ms_)?nir")
+_LENS = re.compile(rf"[-_](?:({')|('.join(_LENSES)}))(?=\.\w+$|$)")
 # band07, ch7, 550nm, the CAVE data set's scene_ms_07, and the lenses of MicaSense and DJI cameras.
 _BAND = re.compile(
     r"(?:(?<![a-z])(?:band|channel|ch|ms)[-_ ]?|(?<=img_\d{4}_)(?=\d\d?\.tif))(\d{1,3})(?!\d)"
@@ -25,21 +28,23 @@ def natural_key(name: str) -> list[int | str]:
 
 def family(path: Path) -> str:
     """What the names of a series share."""
-    return _TIME.sub("#", path.stem.lower())
+    return _TIME.sub("#", _LENS.sub("_lens", path.stem.lower()))
 
 
 def in_order(files: list[Path]) -> list[Path]:
     """Put a series that is in natural order in order of time, where its numbers have decimals."""
-    times = {path: _TIME.findall(path.stem) for path in files}
+    times = {path: [time.replace(",", ".") for time in _TIME.findall(path.stem)] for path in files}
+    every = [time for found in times.values() for time in found if time.count(".") < 2]
     # Nothing prints a time as 1.10 beside 1.9, so those are two counters.
-    places = [time.partition(".")[2] for found in times.values() for time in found if "." in time]
-    if len(set(map(len, places))) > 1 and any(re.fullmatch(r".+0", part) for part in places):
+    places = [time.partition(".")[2] for time in every if "." in time and "e" not in time]
+    counters = len(set(map(len, places))) > 1 and any(re.fullmatch(r".+0", one) for one in places)
+    if counters or all(map(str.isdecimal, every)):
         return files
-    if any("." in part for part in places):
-        return files
-    if not places and not any(time[0] == "-" for found in times.values() for time in found):
-        return files
-    return sorted(files, key=lambda path: list(map(Decimal, times[path])))
+
+    def values(time: str) -> list[Decimal]:
+        return list(map(Decimal, time.split(".") if time.count(".") > 1 else [time]))
+
+    return sorted(files, key=lambda path: list(map(values, times[path])))
 
 
 def frame_numbers(files: list[Path]) -> tuple[int, ...] | None:
@@ -64,7 +69,9 @@ def named_bands(files: list[Path], depth: int) -> tuple[list[list[Path]], tuple[
     """Each frame's files, if the last `depth` parts of their paths name bands; any wavelengths."""
     frames, nanometres = defaultdict(list), False
     for path in files:
-        name = "/".join(path.parts[-depth:]).lower()
+        name = _LENS.sub(
+            lambda lens: f"_band{lens.lastindex}", "/".join(path.parts[-depth:]).lower()
+        )
         if not (matches := list(_BAND.finditer(name))):
             return [], None
         band, nanometres = float(max(matches[-1].groups(""))), bool(matches[-1][2])

@@ -1,10 +1,12 @@
 """An array in a file, known from its header, and its frames."""
 
 import math
+import threading
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -57,6 +59,8 @@ def frames_of(path: Path, stored: Stored, hints: Hints, one_frame: bool) -> Sour
     if length < 1 or (one_frame and length > 1):
         raise InputError(f"{path} holds {length} frames{', not one' * one_frame}")
 
+    lock = threading.Lock()
+
     @cache
     def whole() -> Array:
         if math.prod(stored.shape) > MAX_SAMPLES:
@@ -67,12 +71,10 @@ def frames_of(path: Path, stored: Stored, hints: Hints, one_frame: bool) -> Sour
         return stored.load()
 
     def read(index: int) -> Array:
-        if "t" not in axes:
-            pixels = stored.load()
-        elif (part := stored.take(axes.index("t"), index)) is not None:
-            pixels = part
-        else:
-            pixels = whole()[(slice(None),) * axes.index("t") + (index,)].copy()
+        with lock:  # A reader may keep one place in an open file.
+            pixels = stored.take(axes.index("t"), index) if "t" in axes else stored.load()
+            if pixels is None:
+                pixels = whole()[(slice(None),) * axes.index("t") + (index,)].copy()
         if pixels.dtype.kind not in "uif":
             raise InputError(f"{path} holds {pixels.dtype} values, which are not pixels")
         rest = axes.replace("t", "")
@@ -93,16 +95,25 @@ def frames_of(path: Path, stored: Stored, hints: Hints, one_frame: bool) -> Sour
     )
 
 
+def check_length(path: Path, held: int, needed: int) -> None:
+    if held < needed:
+        raise InputError(f"{path} is cut short: {held:,} bytes of the {needed:,} in its header")
+
+
+def fill(samples: Array, stream: Any, path: Path) -> None:
+    check_length(path, stream.readinto(samples.reshape(-1).view(np.uint8).data), samples.nbytes)
+
+
 def _without_fill(pixels: Array, stored: Stored) -> Array:
     # Trackers take NaN as black, which an unsigned 0 is already.
-    fill = None if stored.fill == 0 and pixels.dtype.kind == "u" else stored.fill
-    if fill is None and not stored.bad_bands:
+    blank = None if stored.fill == 0 and pixels.dtype.kind == "u" else stored.fill
+    if blank is None and not stored.bad_bands:
         return pixels
     pixels = pixels.astype(np.promote_types(pixels.dtype, np.float32))
-    if fill is not None:
+    if blank is not None:
         # Headers round the largest float, -3.4028235e38, to as few as two digits.
-        huge = abs(fill) > _HUGE
-        pixels[abs(pixels) > _HUGE if huge else pixels == pixels.dtype.type(fill)] = np.nan
+        huge = abs(blank) > _HUGE
+        pixels[abs(pixels) > _HUGE if huge else pixels == pixels.dtype.type(blank)] = np.nan
     pixels[..., list(stored.bad_bands)] = np.nan
     return pixels
 

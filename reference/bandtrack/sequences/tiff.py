@@ -2,7 +2,6 @@
 
 import logging
 import math
-import threading
 import weakref
 from pathlib import Path
 from typing import Any
@@ -24,7 +23,7 @@ logging.getLogger("tifffile").addHandler(logging.NullHandler())
 
 
 def open_tiff(path: Path, hints: Hints) -> Stored:
-    file, lock = tifffile.TiffFile(path), threading.Lock()
+    file = tifffile.TiffFile(path)
     _check_last_page(path, file)
     parts = _full_size_series(path, file)
     first, key = parts[0], parts[0].keyframe
@@ -37,10 +36,7 @@ def open_tiff(path: Path, hints: Hints) -> Stored:
     letters += first.axes[-inner:] if plain else colours.letters
 
     def read(start: int, count: int) -> Array:
-        with lock:
-            return np.stack(
-                [colours(part[i].asarray()) for part, i in pages[start : start + count]]
-            )
+        return np.stack([colours(part[i].asarray()) for part, i in pages[start : start + count]])
 
     def load() -> Array:
         if math.prod(outer) > len(pages):  # ImageJ lists only the first page of a big stack.
@@ -54,9 +50,9 @@ def open_tiff(path: Path, hints: Hints) -> Stored:
         return read(index * count, count).reshape(shape[1:])
 
     weakref.finalize(read, file.close)
-    fill = key.tags.valueof(_GDAL_NODATA)
-    axes = _stated_axes(letters)
-    return Stored(shape, load, take, axes, notes=colours.notes, fill=float(fill) if fill else None)
+    # Old releases of GDAL write the number with the locale's comma.
+    fill = float(text.replace(",", ".")) if (text := key.tags.valueof(_GDAL_NODATA)) else None
+    return Stored(shape, load, take, _stated_axes(letters), notes=colours.notes, fill=fill)
 
 
 def _check_last_page(path: Path, file: tifffile.TiffFile) -> None:
@@ -126,13 +122,13 @@ class _Colours:
             self._table = table[:, 0] if (table == table[:, :1]).all() else table
             self.shape += self._table.shape[1:]
             self.letters += "S" * (self._table.ndim - 1)
-        if list(key.extrasamples) in ([1], [2]) and "b" in (hints.axes or "b"):
+        if list(key.extrasamples) in ([1], [2]) and hints.axes is None:
             self._axis = key.axes.index("S")
             # Writers mark the last of any four bands as alpha. Real alpha has 8 bits, or is a mask.
             if key.dtype == np.uint8 or len(np.unique(key.asarray().take(-1, self._axis))) <= 2:
                 self._kept = range(key.samplesperpixel - 1)
                 self.shape = tuple(n - (axis == self._axis) for axis, n in enumerate(self.shape))
-                self.notes = ("the last sample of each pixel is marked as alpha, and is ignored",)
+                self.notes = ("ignored the last band, which is marked as alpha; --axes keeps it",)
 
     def __call__(self, samples: Array) -> Array:
         if self._kept is not None:

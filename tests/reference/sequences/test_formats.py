@@ -89,6 +89,14 @@ def test_envi_headers_as_they_are_saved(tmp_path, encoding, listed, comma):
     assert (sequence.wavelengths, sequence.shape) == (WAVELENGTHS, (20, 26, 5))
 
 
+def test_envi_lists_over_lines_and_fields_that_say_nothing(tmp_path):
+    extra = "bbl =\n1\n,0\n; noisy\n1 1\n1\ndata ignore value = None\nwavelength = {unknown}\n"
+    cube = open_sequence(write_envi(tmp_path, extra, gzip.compress(VIDEO[0].tobytes())))[0]
+    np.testing.assert_array_equal(cube, VIDEO[0] * [1, np.nan, 1, 1, 1])
+    with pytest.raises(InputError, match="frame offsets"):
+        open_sequence(write_envi(tmp_path, "major frame offsets = {0, 8}", bytes(9999)))
+
+
 def test_compressed_envi(tmp_path):
     extra = "file compression = 1\nheader offset = 3\n"
     data = bytes(3) + VIDEO[0].tobytes()

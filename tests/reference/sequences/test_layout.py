@@ -216,6 +216,9 @@ def write_named(folder, names):
         ["t=0s", "t=0.05s", "t=0.1s", "t=1s", "t=1.5s"],
         ["t_-1.5", "t_-0.25", "t_0.0", "t_0.125", "t_0.5"],
         ["1.8", "1.9", "1.10", "1.11", "2.1"],
+        ["t_0,125", "t_0,25", "t_0,5", "t_1,0"],
+        ["2024.01.05_1.25", "2024.01.05_1.5", "2024.01.06_0.75"],
+        ["t5e-05", "t0.0001", "t0.00015"],
         ["a-1", "a-2", "a-10"],
         ["frame.1", "frame.2", "frame.10"],
         ["2024.1.9", "2024.1.10", "2024.2.1"],
@@ -236,6 +239,12 @@ def test_the_lenses_of_one_capture_are_bands(tmp_path, pattern):
         [0, 1, 2, 3, 4],
         [5, 6, 7, 8, 9],
     ]
+
+
+@pytest.mark.parametrize("lenses", ["GRE RED REG NIR", "MS_G MS_R MS_RE MS_NIR"])
+def test_lenses_with_names_are_bands_by_wavelength(tmp_path, lenses):
+    write_named(tmp_path, [f"IMG_000{t}_{lens}.TIF" for t in range(2) for lens in lenses.split()])
+    assert [f[0, 0].tolist() for f in open_sequence(tmp_path)] == [[0, 1, 2, 3], [4, 5, 6, 7]]
 
 
 @pytest.mark.parametrize(

@@ -35,6 +35,10 @@ def test_a_clear_period_is_used_in_any_folder(tmp_path, side, dtype, white, seed
     assert f"{side}x{side} mosaic" in sequence.notes[0]
 
 
+def test_a_dim_mosaic_over_a_high_black_level(tmp_path):
+    assert opened(tmp_path, (4096 + 60 * mosaic(4) + NOISE).astype("u2")).shape[2] == 16
+
+
 def test_a_dead_last_band_a_covered_start_and_three_equal_planes(tmp_path):
     frame = (mosaic(4) * 250).astype("u1")
     assert opened(tmp_path / "a", frame * 0, frame, frame).shape[2] == 16

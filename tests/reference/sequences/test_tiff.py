@@ -46,6 +46,11 @@ def test_a_fourth_band_that_its_writer_calls_alpha_is_kept(path):
     np.testing.assert_array_equal(open_sequence(path)[0], CUBE[..., :3])
 
 
+def test_axes_keep_a_fourth_band_of_8_bits(path):
+    tifffile.imwrite(path, CUBE[..., :4].astype("u1"), photometric="rgb")
+    np.testing.assert_array_equal(open_sequence(path, axes="hwb")[0], CUBE[..., :4].astype("u1"))
+
+
 def test_white_at_zero_and_ink(path):
     tifffile.imwrite(path, BYTES[..., 0], photometric="miniswhite")
     np.testing.assert_array_equal(open_sequence(path).raw(0), Image.open(path))
