@@ -30,7 +30,7 @@ def measure(
     board: Board,
     route: bool,
     jobs: int,
-    on_row: Callable[[], None],
+    on_row: Callable[[Row], None],
 ) -> list[Row]:
     """A row for each maker. The one named WHOLE is not routed: an ECP5 is too small for it."""
 
@@ -49,8 +49,7 @@ def measure(
         # The whole takes longest, so it starts first.
         futures = {name: pool.submit(one, name) for name in sorted(makers, key=WHOLE.__ne__)}
         for future in as_completed(futures.values()):
-            future.result()
-            on_row()
+            on_row(future.result())
     finally:
         pool.shutdown(cancel_futures=True)
     return [futures[name].result() for name in makers]

@@ -17,6 +17,7 @@ from bandtrack_boards.manifest import check_manifest
 from bandtrack_boards.report import Row, missed_targets
 from bandtrack_boards.synthesis import Estimate, Routed
 from bandtrack_host.cli import hardware, main
+from bandtrack_host.cli.synth import progress_line
 from tests.boards.vivado import STAND_IN
 from tests.probe import probe_design
 
@@ -70,6 +71,11 @@ def test_export_refuses_a_file_as_its_folder(capsys):
 def test_a_missing_extra_gives_the_install_command(command, vivado, capsys, monkeypatch):
     monkeypatch.setitem(sys.modules, "amaranth", None)
     assert "pip install 'bandtrack[hw]'" in error_of(capsys, command)
+
+
+def test_synths_estimate():
+    assert progress_line("fft", 3, 12, 45) == "[3/12] fft, after 45 s; roughly 135 s left"
+    assert progress_line("core", 12, 12, 200) == "[12/12] core, after 200 s"
 
 
 def test_build_says_at_once_that_vivado_is_missing(capsys, monkeypatch):

@@ -104,6 +104,10 @@ class Evaluation:
         if self.cluster is not None and self.jobs > 1:
             raise InputError("give --jobs or --cluster, not both: a cluster has its own workers")
         self._folder = self.out or Path(f"{self.command}-{self.root.resolve().stem}")
+        if self.jobs > 1:
+            from bandtrack_host.running.processes import start_server
+
+            start_server()
         self._notes: list[str] = []
         self._failures: list[str] = []
 
@@ -209,7 +213,7 @@ class Evaluation:
         from bandtrack_host.evaluation.report import scope, write_report
         from bandtrack_host.evaluation.tables import camera_table, records, summary_table
 
-        page = write_report(self._folder, title, sections, self._notes, self._failures)
+        page = write_report(self._folder, title, sections, self._notes, self._failures, self.jobs)
         for section in sections:
             say(f"\n{section.title} ({scope(section)})")
             print_table(*summary_table(section, () if section.published else ("auc",)))

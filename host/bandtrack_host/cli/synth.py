@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import time
 from dataclasses import asdict
+from itertools import count
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from bandtrack.errors import BandtrackError
 from bandtrack_host.cli import hardware, options
-from bandtrack_host.cli.terminal import note, print_json, print_table, progress, say
+from bandtrack_host.cli.terminal import note, print_json, print_table, say
 
 if TYPE_CHECKING:
     from bandtrack_boards import Board
@@ -44,8 +46,14 @@ def command(
     else:
         makers = dict([design.block(block)])
     note(f"synthesising {', '.join(makers)}; this can take minutes")
-    with progress("synthesising", len(makers)) as advance:
-        rows = measure(makers, target, not no_route, jobs, advance)
+    start, done = time.monotonic(), count(1)
+
+    def tell(row: Row) -> None:
+        click.echo(
+            progress_line(row.name, next(done), len(makers), time.monotonic() - start), err=True
+        )
+
+    rows = measure(makers, target, not no_route, jobs, tell)
     missed = [text for row in rows for text in missed_targets(row, target)]
     _show(rows, target)
     for text in missed:
@@ -57,6 +65,12 @@ def command(
         print_json({**facts, **each[rows[-1].name], **limits, "blocks": each})
     if check and missed:
         raise BandtrackError(f"{len(missed)} target(s) missed; the first: {missed[0]}")
+
+
+def progress_line(name: str, done: int, total: int, seconds: float) -> str:
+    """The estimate takes the rest to be as slow as those so far."""
+    line = f"[{done}/{total}] {name}, after {seconds:.0f} s"
+    return line if done == total else f"{line}; roughly {seconds * (total / done - 1):.0f} s left"
 
 
 def _figures(row: Row) -> dict[str, Any]:

@@ -10,14 +10,16 @@ import jinja2
 
 from bandtrack.output import atomic, check_own, has_own_files, owning, write_text
 from bandtrack_host.evaluation import plots, tables
-from bandtrack_host.evaluation.comparison import CONFIDENCE
+from bandtrack_host.evaluation.comparison import CONFIDENCE, Comparison
 from bandtrack_host.evaluation.latex import latex_table
 from bandtrack_host.evaluation.tables import Section
+from bandtrack_host.running.processes import pool_of
 
 PAGE = "report.html"
 _TABLES = ("summary", "sequences", "cameras", "attributes", "differences")
 _LATEX = "summary.tex"
 _PLOTS = ("success", "precision")
+_Plots = dict[tuple[Comparison, str], dict[str, bytes]]
 _FOOTER = b'<p class="quiet">bandtrack '
 
 
@@ -45,6 +47,7 @@ def write_report(
     sections: Sequence[Section],
     notes: Sequence[str],
     failures: Sequence[str],
+    processes: int = 1,
 ) -> Path:
     """Write the page and each section's files under `out`, and return the page's path."""
     loader = jinja2.PackageLoader(__package__, ".")
@@ -52,10 +55,11 @@ def write_report(
         loader=loader, autoescape=True, undefined=jinja2.StrictUndefined
     )
     results = {s.results.label: s.results for one in sections for s in one.comparison.standings}
+    drawn = _draw_all([section.comparison for section in sections], processes)
     with owning(out, *_names(out, [section.folder for section in sections])):
         page = environment.get_template(PAGE).render(
             title=title,
-            sections=[_write_section(out / section.folder, section) for section in sections],
+            sections=[_write_section(out / one.folder, one, drawn) for one in sections],
             published=any(section.published for section in sections),
             notes=notes,
             failures=failures,
@@ -67,7 +71,19 @@ def write_report(
     return out / PAGE
 
 
-def _write_section(folder: Path, section: Section) -> dict[str, Any]:
+def _draw_all(comparisons: list[Comparison], processes: int) -> _Plots:
+    wanted = [(one, kind) for one in comparisons if one.scored for kind in _PLOTS]
+    if processes == 1 or not wanted:
+        return {plot: _draw(plot) for plot in wanted}
+    with pool_of(min(processes, len(wanted))) as pool:
+        return dict(zip(wanted, pool.map(_draw, wanted), strict=True))
+
+
+def _draw(plot: tuple[Comparison, str]) -> dict[str, bytes]:
+    return plots.draw(*plot)
+
+
+def _write_section(folder: Path, section: Section, drawings: _Plots) -> dict[str, Any]:
     """Files with nothing to say are removed, so that none is left from an earlier report."""
     comparison, values = section.comparison, tables.records(section)
     texts = {f"{name}.csv": rows and tables.as_csv(rows) for name, rows in values.items()}
@@ -78,7 +94,7 @@ def _write_section(folder: Path, section: Section) -> dict[str, Any]:
             (folder / name).unlink(missing_ok=True)
     pictures = {}
     for kind in _PLOTS:
-        drawn = plots.draw(comparison, kind) if comparison.scored else {}
+        drawn = drawings.get((comparison, kind))
         for suffix in plots.FORMATS:
             path = folder / f"{kind}.{suffix}"
             if drawn:

@@ -1,9 +1,6 @@
 """Where jobs run: in this process, in local processes, or on a Dask cluster."""
 
 import multiprocessing
-import os
-import signal
-import threading
 from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
@@ -11,11 +8,10 @@ from concurrent.futures.process import BrokenProcessPool
 
 from bandtrack.errors import BandtrackError
 from bandtrack_host.evaluation.job import Job, Outcome
-from bandtrack_host.running.garbage import collect_seldom
+from bandtrack_host.running.processes import one_thread, pool_of
 
 Done = Callable[[Job, Outcome], None]
 CONNECT_SECONDS = 10
-_THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 
 
 def run_jobs(jobs: Sequence[Job], done: Done, processes: int, cluster: str | None) -> None:
@@ -42,21 +38,20 @@ def _here(jobs: Sequence[Job], done: Done) -> None:
             done(job, outcome)
 
 
+@one_thread()
 def _in_processes(waiting: deque[Job], done: Done, count: int) -> None:
     """Each process is a pool of its own, since a crash fails every job of its pool."""
     running: dict[Future[Outcome], tuple[Job, ProcessPoolExecutor]] = {}
     others = set(multiprocessing.active_children())
-    limits = {name: "1" for name in _THREAD_LIMITS if name not in os.environ}
 
     def start(pool: ProcessPoolExecutor | None) -> None:
         if waiting:
-            pool = pool or ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _prepare)
+            pool = pool or pool_of(1)
             job = waiting.popleft()
             running[pool.submit(job.perform)] = job, pool
         elif pool is not None:
             pool.shutdown()
 
-    os.environ.update(limits)
     try:
         for _ in range(count):
             start(None)
@@ -68,27 +63,10 @@ def _in_processes(waiting: deque[Job], done: Done, count: int) -> None:
                 died = "its process died: the tracker crashed, or ran out of memory"
                 done(job, Outcome(error=died) if crashed else future.result())
     finally:
-        for name in limits:
-            del os.environ[name]
         for process in set(multiprocessing.active_children()) - others:
             process.kill()
         for _, pool in running.values():
             pool.shutdown()
-
-
-def _prepare() -> None:
-    """Leave Ctrl-C and stdout to the command, and never outlive it."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    os.dup2(2, 1)
-    collect_seldom()
-    threading.Thread(target=_end_with_parent, daemon=True).start()
-
-
-def _end_with_parent() -> None:
-    parent = multiprocessing.parent_process()
-    assert parent is not None
-    parent.join()
-    os._exit(1)
 
 
 def _on_cluster(jobs: Sequence[Job], done: Done, address: str) -> None:
