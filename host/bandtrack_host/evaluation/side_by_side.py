@@ -25,6 +25,7 @@ from bandtrack_host.pictures.video import video_file
 STILLS = 5
 _STRIP_INCHES, _VIDEO_INCHES, _LEGEND_ROW = 7.16, 6.4, 0.2  # a strip spans an IEEE page
 _PRINT_DPI = 300
+_TRUTH_COLOUR = "#808080"
 
 
 class _Trace(NamedTuple):
@@ -36,7 +37,7 @@ class _Trace(NamedTuple):
 
 def draw_boxes(path: Path, video: Video, frames: Frames, rows: Mapping[str, Results]) -> None:
     """`path` ends in .pdf, .png or .mp4."""
-    traces = [] if video.truth is None else [_Trace("truth", video.truth, "#ffffff", "-")]
+    traces = [] if video.truth is None else [_Trace("truth", video.truth, _TRUTH_COLOUR, "-")]
     traces += [
         _Trace(label, results.boxes[video.name], *line_style(index))
         for index, (label, results) in enumerate(rows.items())
@@ -77,8 +78,7 @@ def _lay_out(
     panels = [figure.add_axes((n / count, share, 0.99 / count, 1 - share)) for n in range(count)]
     for axes in panels:
         axes.set_axis_off()
-    edge = [withStroke(linewidth=2.6, foreground="0.4")]
-    keys = [Line2D([], [], color=t.colour, linestyle=t.dash, path_effects=edge) for t in traces]
+    keys = [Line2D([], [], color=t.colour, linestyle=t.dash) for t in traces]
     labels = [plain_label(trace.label) for trace in traces]
     figure.legend(keys, labels, loc="lower center", ncol=columns, frameon=False, fontsize=8)
     return figure, panels
@@ -89,10 +89,12 @@ def _show(axes: Axes, picture: Array, traces: Sequence[_Trace], index: int, numb
         artist.remove()
     height, width = picture.shape[:2]
     axes.imshow(picture, extent=(0, width, height, 0), aspect="auto")
-    for trace in traces:
-        x, y, w, h = trace.boxes[index]
-        if w > 0 and h > 0:
-            axes.add_artist(Rectangle((x, y), w, h, fill=False, ec=trace.colour, ls=trace.dash))
+    shown = [(trace, trace.boxes[index]) for trace in traces if trace.boxes[index, 2:].min() > 0]
+    # White under all the boxes keeps them visible on any scene, and dashes show those below.
+    for _, (x, y, w, h) in shown:
+        axes.add_artist(Rectangle((x, y), w, h, fill=False, ec="white", lw=1.8))
+    for trace, (x, y, w, h) in shown:
+        axes.add_artist(Rectangle((x, y), w, h, fill=False, ec=trace.colour, ls=trace.dash))
     edge = [withStroke(linewidth=1.5, foreground="black")]
     style = {"color": "white", "fontsize": 7, "path_effects": edge, "va": "top"}
     axes.text(0.02, 0.97, f"#{number}", style, transform=axes.transAxes)
