@@ -21,8 +21,8 @@ class HostCost(NamedTuple):
     copy_seconds: float
 
 
-class _Uncached:
-    """A buffer like a board's, which has nothing to flush."""
+class _Unflushed:
+    """A buffer whose flush takes no time. A board's is unmeasured."""
 
     address = 0
 
@@ -56,7 +56,7 @@ class _Tape:
         return self.answers.popleft()
 
     def allocate(self, size: int) -> Buffer:
-        return self.source.allocate(size) if self.source else _Uncached(size)
+        return self.source.allocate(size) if self.source else _Unflushed(size)
 
     def close(self) -> None:
         if self.source:

@@ -29,6 +29,7 @@ struct State {
     uint64_t failing_beats;
     uint32_t least_latency;
     uint32_t most_latency;
+    uint32_t outstanding;
     uint32_t stall_percent;
     uint32_t hung;
 };
@@ -137,8 +138,11 @@ public:
         top_.eval();
         state_.cycles++;
 
-        top_.m_axi_arready = !stall();
-        if (beat_taken) top_.m_axi_rvalid = 0;
+        if (beat_taken) {
+            top_.m_axi_rvalid = 0;
+            if (top_.m_axi_rlast) bursts_.pop_front();
+        }
+        top_.m_axi_arready = !stall() && bursts_.size() < state_.outstanding;
         const bool due = !bursts_.empty() && bursts_.front().due <= state_.cycles;
         if (due && !top_.m_axi_rvalid && !state_.hung && !stall()) offer_beat();
         return seen;
@@ -178,14 +182,13 @@ private:
         burst.address += kBeatBytes;
         top_.m_axi_rvalid = 1;
         top_.m_axi_rlast = --burst.beats == 0;
-        if (top_.m_axi_rlast) bursts_.pop_front();
     }
 
     State& state_;
     std::mt19937 random_;
     VerilatedContext context_;
     Vtop top_{on_one_thread(&context_)};
-    std::deque<Burst> bursts_;
+    std::deque<Burst> bursts_;  // each holds its place until its last beat is taken
 };
 
 }  // namespace

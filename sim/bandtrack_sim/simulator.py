@@ -39,18 +39,22 @@ _SIGNATURES = {
 class Memory:
     """How the memory behaves.
 
-    A burst's first beat comes `latency` cycles after its address, drawn from that range. Each
-    channel stalls in `stall_percent` of the cycles. `size` is PYNQ's default contiguous memory.
+    A burst's first beat comes `latency` cycles after its address, drawn from that range. The port
+    takes `outstanding` bursts at once, as a Zynq's HP port does. Each channel stalls in
+    `stall_percent` of the cycles. `size` is PYNQ's default contiguous memory.
     """
 
-    latency: tuple[int, int] = (30, 30)
+    latency: tuple[int, int] = (60, 60)
     stall_percent: int = 0
     seed: int = 0
     size: int = 128 << 20
+    outstanding: int = 8
 
     def __post_init__(self) -> None:
         if not 1 <= self.latency[0] <= self.latency[1] or not 0 <= self.stall_percent < 100:
             raise ValueError(f"{self} needs a rising latency from 1, and under 100% of stalls")
+        if self.outstanding < 1:
+            raise ValueError(f"{self} must take at least one read at a time")
 
 
 class State(ctypes.Structure):
@@ -69,6 +73,7 @@ class State(ctypes.Structure):
         ("failing_beats", c_uint64),
         ("least_latency", c_uint32),
         ("most_latency", c_uint32),
+        ("outstanding", c_uint32),
         ("stall_percent", c_uint32),
         ("hung", c_uint32),
     )
@@ -83,8 +88,8 @@ class SimulatedBuffer:
         self.memory = np.full(size, _STALE, np.uint8)
         self._bus = bus
 
-    def flush(self) -> None:
-        np.copyto(self.memory, self.array)
+    def flush(self, start: int = 0, stop: int | None = None) -> None:
+        self.memory[start:stop] = self.array[start:stop]
 
     def free(self) -> None:
         self._bus.release(self)
@@ -100,6 +105,7 @@ class SimulatedBus:
         self.state = State(
             least_latency=memory.latency[0],
             most_latency=memory.latency[1],
+            outstanding=memory.outstanding,
             stall_percent=memory.stall_percent,
         )
         self.buffers: dict[int, SimulatedBuffer] = {}

@@ -36,6 +36,8 @@ FAULTS = [
     Fault("reader", "address", "axi/bursts.py", "< self.limit[low:]", "<= self.limit[low:]"),
     Fault("fetch", "address", "fetch/walk.py", "span.word + 1", "span.word + 2"),
     Fault("fetch", "handshake", "fetch/block.py", "out.ready & noted & ", "noted & "),
+    Fault("fetch", "gap", "fetch/block.py", "nth.eq(1)", "nth.eq(2)"),
+    Fault("fetch", "short-bursts", "fetch/block.py", "(here >= before)", "(here == before)"),
     Fault("statistics", "rounding", "statistics/block.py", "cross.down + 2", "cross.down + 1"),
     Fault("planes", "rounding", "planes.py", "Cat(Const(1, 1), bias)", "Cat(Const(0, 1), bias)"),
     Fault("planes", "handshake", "mixer.py", "out.ready & ~pause[0]", "out.ready"),

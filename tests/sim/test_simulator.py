@@ -32,14 +32,24 @@ def finished(registers):
 
 
 @pytest.mark.parametrize("bus_bits", [64, pytest.param(128, marks=pytest.mark.slow)])
-def test_memory_answers_in_thirty_cycles_then_a_beat_a_clock(bus_bits):
+def test_memory_answers_in_sixty_cycles_then_a_beat_a_clock(bus_bits):
     bus, buffer, total = open_probe(bus_bits)
     registers = start_sum(bus, buffer, bus_bits, bias=-7)
     assert finished(registers)["done"]
     assert bus.state.accesses == 5
     assert (registers["identity"], registers["total"]) == (IDENTITY, total - 7)
     assert bus.state.beats == SIZE * 8 // bus_bits
-    assert registers["cycles"] == 30 + Reader.LATENCY + bus.state.beats - 1
+    assert registers["cycles"] == 60 + Reader.LATENCY + bus.state.beats - 1
+
+
+@pytest.mark.parametrize("outstanding", [1, 2])
+def test_a_burst_holds_its_place_in_the_port_until_its_last_beat(outstanding):
+    bus, buffer, total = open_probe(outstanding=outstanding)
+    registers = start_sum(bus, buffer, 64)
+    finished(registers)
+    assert registers["total"] == total
+    rounds = bus.state.beats // 16 // outstanding
+    assert registers["cycles"] == pytest.approx(rounds * (60 + 16), abs=32)
 
 
 def test_random_timing_is_seeded_and_changes_only_the_cycles():

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from amaranth import Module, Mux, Signal, Value
+from amaranth import Cat, Module, Mux, Signal, Value
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.fifo import SyncFIFOBuffered
 from amaranth.lib.wiring import In, Out
@@ -30,10 +30,15 @@ class Fetch(wiring.Component):
     strides are multiples of the sample's size, each count is at least 1, and a tile has at most
     `max_bands` samples.
 
-    Only beats that hold a sample of the crop are read, and neighbouring beats share a burst.
-    It gives a piece every clock, the first `LATENCY` clocks after `start` plus the time that its
-    burst takes to gather and to be read. A 4x4 mosaic of 16-bit samples fills every lane, if its
-    lines are a whole number of beats apart and no column is skipped.
+    Pieces that follow each other upwards in one aligned page of 16 beats share a burst, and the
+    beats between them are read and dropped. That is never the slower way on a port that takes
+    eight reads at once with 60 clocks of latency, where even a burst of one beat costs 8 clocks.
+    No burst begins before its crop's lowest sample or ends after the highest.
+
+    It takes a clock for each piece and each dropped beat. The first piece comes `LATENCY` clocks
+    after `start`, plus the time that its burst takes to gather and to be read. A 4x4 mosaic of
+    16-bit samples fills every lane, if its lines are a whole number of beats apart and no column
+    is skipped.
     """
 
     LATENCY = 18
@@ -44,7 +49,9 @@ class Fetch(wiring.Component):
         self._note = data.StructLayout(
             {
                 **{name: span[name].shape for name in ("low", "high", "band", "place")},
-                "fresh": 1,  # the piece lies in the next beat, not in the previous piece's
+                "fresh": 1,  # the piece lies in a later beat than the previous piece's
+                "gap": BURST_BITS,  # beats to drop before that one, if `dropping`
+                "dropping": 1,
                 "upper": 1,  # its 8-bit samples are in the beat's upper half
             }
         )
@@ -80,28 +87,34 @@ class Fetch(wiring.Component):
         beat = p.step(lambda w: Mux(self.crop.wide, w[:-1], w[1:]), Timed(span.word))
         final = Timed(span.place.ends_crop & spans.valid)
 
-        previous, following = (Signal.like(beat.value, reset_less=True) for _ in range(2))
-        known, fresh, breaks = Signal(), Signal(), Signal()
+        previous, known = Signal.like(beat.value, reset_less=True), Signal()
         unfinished = ~p.at(final, 1, flag=True)
         with inner.If(p.at(offered, 1, flag=True)):
-            inner.d.sync += [
-                previous.eq(beat.value),
-                following.eq(beat.value + 1),
-                known.eq(unfinished),
-            ]
-        new = ~known | (beat.value != previous)
-        joins = known & (beat.value == following) & beat.value[:BURST_BITS].any()
-        inner.d.sync += [fresh.eq(new), breaks.eq(new & ~joins)]
+            inner.d.sync += [previous.eq(beat.value), known.eq(unfinished)]
+        here, before = beat.value[:BURST_BITS], previous[:BURST_BITS]
+        same_page = beat.value[BURST_BITS:] == previous[BURST_BITS:]
+        joins = Signal()
+        distance, following = (Signal(BURST_BITS, reset_less=True) for _ in range(2))
+        inner.d.sync += [
+            joins.eq(known & same_page & (here >= before)),
+            distance.eq(here - before),
+            following.eq(before + 1),
+        ]
 
+        # The piece's beat is `previous` by now. One that joins goes on from the last beat read.
         valid = p.at(offered, 2, flag=True)
+        added = Mux(joins, distance, 1)
         first = Signal.like(previous, reset_less=True)
         beats, held = Signal(BURST_BITS + 1), Signal(_HOLD_BITS + 1)
-        closes = (valid & (breaks | held[-1])) | p.at(final, 3, flag=True)
+        closes = (valid & (~joins | held[-1])) | p.at(final, 3, flag=True)
         with inner.If(closes):
-            inner.d.sync += [first.eq(Mux(fresh, previous, following)), held.eq(0)]
-            inner.d.sync += beats.eq(valid & fresh)
+            inner.d.sync += [
+                first.eq(Cat(Mux(joins, following, before), previous[BURST_BITS:])),
+                beats.eq(Mux(valid, added, 0)),
+                held.eq(0),
+            ]
         with inner.Elif(valid):
-            inner.d.sync += [beats.eq(beats + fresh), held.eq(held + 1)]
+            inner.d.sync += [beats.eq(beats + added), held.eq(held + 1)]
 
         note = Signal(self._note)
         m.d.comb += [
@@ -109,7 +122,9 @@ class Fetch(wiring.Component):
             requests.valid.eq(room & closes & beats.any()),
             requests.p.address.eq(first.shift_left(len(requests.p.address) - len(first))),
             requests.p.beats.eq(beats),
-            note.fresh.eq(fresh),
+            note.fresh.eq(added != 0),
+            note.gap.eq(distance - 1),
+            note.dropping.eq(added > 1),
             note.upper.eq(p.at(Timed(span.word[0]), 2)),
             notes.w_data.eq(note),
             notes.w_en.eq(advance & valid),
@@ -121,13 +136,17 @@ class Fetch(wiring.Component):
         """Matches each note with its beat, and picks out the piece's lanes."""
         out = outlet(m, self.o)
         note, noted = Signal(self._note, reset_less=True), Signal()
-        matched = noted & (~note.fresh | self.data.valid)
+        # The gap is counted beside the note, since no logic fits after a block RAM's read.
+        nth, crossed = Signal(BURST_BITS, reset_less=True), Signal()
+        matched = noted & (~note.dropping | crossed) & (~note.fresh | self.data.valid)
         m.d.comb += [
             self.data.ready.eq(out.ready & noted & note.fresh),
             notes.r_en.eq(~noted | (matched & out.ready)),
         ]
         with m.If(notes.r_en):
-            m.d.sync += [note.eq(notes.r_data), noted.eq(notes.r_rdy)]
+            m.d.sync += [note.eq(notes.r_data), noted.eq(notes.r_rdy), nth.eq(1), crossed.eq(0)]
+        with m.Elif(self.data.valid & self.data.ready):
+            m.d.sync += [nth.eq(nth + 1), crossed.eq(nth == note.gap)]
 
         inner = stalling(m, out.ready)
         p = Pipeline(inner)

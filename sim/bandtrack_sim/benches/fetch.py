@@ -4,6 +4,7 @@ Parameters: `bus_bits`, `max_bands` and `latency`.
 """
 
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import Any
 
 import cocotb
@@ -14,6 +15,7 @@ from bandtrack_sim.bench import Bench, parameters
 BASE = 0xFFFF_0000  # so high that a lost carry or a short address shows
 SIZE = 0x8000
 LANES_A_TILE = 4
+PAGE_BEATS = 16
 
 
 def crop(shape: tuple[int, ...], strides: tuple[int, ...], at: int, wide: int) -> dict[str, int]:
@@ -39,7 +41,18 @@ def kinds(wide: int) -> Iterator[dict[str, int]]:
     yield crop((1, 1, 300, 1), (0, 0, 1), 3, wide)  # grey, longer than a request is held
     yield crop((1, 1, 600, 1), (0, 0, 0), 7, wide)  # more pieces in one beat than notes
     yield crop((3, 1, 20, 1), (400, 0, 16), 9, wide)  # one band
+    yield crop((3, 1, 2, 1), (128, 0, 60), 0, wide)  # the longest gap that a burst can have
+    yield crop((70, 1, 9, 1), (12, 0, 0), 0, wide)  # a held request that ends before a gap
     yield crop((1, 1, 1, 1), (0, 0, 0), (SIZE >> wide) - 1, wide)
+
+
+def with_gaps(needed: list[int]) -> list[int]:
+    """The beats to read: those that are needed, and those between two that rise within a page."""
+    read = needed[:1]
+    for before, beat in pairwise(needed):
+        joins = before <= beat and before // PAGE_BEATS == beat // PAGE_BEATS
+        read += range(before + 1, beat + 1) if joins else [beat]
+    return read
 
 
 class Setup:
@@ -78,8 +91,7 @@ class Setup:
         tiles = np.ndarray(shape, f"<u{size}", self.memory, given["address"] - BASE, steps)
         assert np.array_equal(await self._gather(shape), tiles), given
         offsets = given["address"] - BASE + np.tensordot(steps, np.indices(shape), 1)
-        beats = offsets.ravel() // self.size
-        assert self.read == beats[np.diff(beats, prepend=-1) != 0].tolist(), given
+        assert self.read == with_gaps((offsets.ravel() // self.size).tolist()), given
 
     async def _gather(self, shape: list[int]) -> Any:
         """Rebuilds the crop from the pieces' own bands and flags."""
@@ -118,7 +130,7 @@ async def reads_each_kind_of_crop(dut: Any, wide: int, gaps: float, stalls: floa
 @cocotb.test()
 async def starts_afresh_after_a_reset(dut: Any) -> None:
     setup = Setup(await Bench.start(dut))
-    first, second = list(kinds(1))[-7:-5]
+    first, second = list(kinds(1))[8:10]
     for cycles in (2, 9, 16, 45):
         await setup.begin(first)
         await setup.bench.tick(cycles)
@@ -134,6 +146,16 @@ async def takes_a_beat_a_clock_in_whole_bursts(dut: Any) -> None:
     beats, cycles = len(setup.read), setup.pieces.cycles
     assert len(cycles) == beats == cycles[-1] - cycles[0] + 1
     assert len(setup.requests.cycles) == beats // 16
+
+
+@cocotb.test()
+@cocotb.parametrize(stride=[2, 3, 8])
+async def reads_through_skipped_columns_at_a_beat_a_clock(dut: Any, stride: int) -> None:
+    setup = Setup(await Bench.start(dut))
+    await setup.check(crop((1, 4, 32, 4), (0, 1024, 4 * stride), 0, 1))
+    beats, cycles = len(setup.read), setup.pieces.cycles
+    assert beats == cycles[-1] - cycles[0] + 1
+    assert len(setup.requests.cycles) == len({beat // PAGE_BEATS for beat in setup.read})
 
 
 @cocotb.test()
