@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
-from typing import Protocol
+from abc import ABC, abstractmethod
+from typing import NamedTuple, Protocol
 
 from bandtrack.arrays import Array
+
+# The core reads whole beats, so buffers and copied lines are a multiple of the widest.
+_BEAT_BYTES = 16
 
 
 class Buffer(Protocol):
@@ -42,3 +46,28 @@ class Bus(Protocol):
 
     def close(self) -> None:
         """Free the buffers that are left. Stop the core first."""
+
+
+class Fenced(NamedTuple):
+    """Where the core sees an array's first element, and the bounds of the buffer around it."""
+
+    base: int
+    limit: int
+    address: int
+
+
+class SharedMemory(ABC):
+    """What a `Bus` is too, if it can flush part of a buffer and knows those that others made."""
+
+    @abstractmethod
+    def share(self, view: Array) -> Fenced | None:
+        """Make `view` visible to the core where it lies. None if the core cannot reach it."""
+
+
+def pointer(array: Array) -> int:
+    """Where this process sees the first element."""
+    return int(array.__array_interface__["data"][0])
+
+
+def whole_beats(size: int) -> int:
+    return -(-size // _BEAT_BYTES) * _BEAT_BYTES

@@ -13,11 +13,9 @@ from bandtrack.arrays import Array
 from bandtrack.errors import InputError
 from bandtrack.fixed.config import CoreConfig
 from bandtrack.pipeline.geometry import max_crop
-from bandtrack_firmware.bus import Buffer, Bus
+from bandtrack_firmware.bus import Buffer, Bus, Fenced, SharedMemory, pointer, whole_beats
 
 SAMPLE_TYPES = (np.dtype(np.uint8), np.dtype(np.uint16))
-# The core reads whole beats, so buffers and copied lines are a multiple of the widest.
-_BEAT_BYTES = 16
 
 
 class Placement(NamedTuple):
@@ -42,7 +40,7 @@ class FrameStore:
         self._bus = bus
         self._side = max_crop(config.grid)
         self._frames: list[_Held] = []
-        self._copy = self._allocate(self._side * config.max_bands * _whole_beats(2 * self._side))
+        self._copy = self._allocate(self._side * config.max_bands * whole_beats(2 * self._side))
 
     def frame_buffer(self, shape: tuple[int, ...], dtype: DTypeLike) -> Array:
         kind = np.dtype(dtype)
@@ -52,7 +50,7 @@ class FrameStore:
                 f"not {kind} of shape {tuple(shape)}"
             )
         size = math.prod(shape) * kind.itemsize
-        self._frames.append(self._allocate(_whole_beats(size)))
+        self._frames.append(self._allocate(whole_beats(size)))
         return self._frames[-1].buffer.array[:size].view(kind).reshape(shape)
 
     def place(self, tiles: Array) -> Placement:
@@ -62,15 +60,12 @@ class FrameStore:
             raise InputError(f"the core reads uint8 and uint16 samples, not {tiles.dtype}")
         size = tiles.itemsize
         adjacent = samples == 1 or tiles.strides[3] == size
-        if self._frames and adjacent and tiles.flags.aligned:
-            pointer = _pointer(tiles)
-            for held in self._frames:
-                if 0 <= pointer - held.pointer < held.size:
-                    row, line, column = tiles.strides[:3]
-                    return _flush(held, pointer - held.pointer, (row, line * (lines > 1), column))
+        if adjacent and tiles.flags.aligned and (fenced := self._expose(tiles)):
+            row, line, column = tiles.strides[:3]
+            return Placement(*fenced, (row, line * (lines > 1), column))
 
         # Every window has the same pitch, which saves writing the strides again.
-        pitch = _whole_beats(max(columns, self._side) * samples * size)
+        pitch = whole_beats(max(columns, self._side) * samples * size)
         if rows * lines * pitch > self._copy.size:
             # Only the statistics of a large frame need this. The old buffer is kept until then.
             outgrown, self._copy = self._copy, self._allocate(rows * lines * pitch)
@@ -81,22 +76,29 @@ class FrameStore:
             np.copyto(_lines(copy), _lines(tiles))
         else:
             np.copyto(copy, tiles)
-        return _flush(self._copy, 0, strides)
+        fenced = self._expose(copy)
+        assert fenced is not None
+        return Placement(*fenced, strides)
 
     def free(self) -> None:
         for held in (self._copy, *self._frames):
             held.buffer.free()
         self._frames.clear()
 
+    def _expose(self, view: Array) -> Fenced | None:
+        """Flush `view`, if it lies where the core can read."""
+        if isinstance(self._bus, SharedMemory) and (fenced := self._bus.share(view)):
+            return fenced
+        first = pointer(view)
+        for buffer, start, size in (self._copy, *self._frames):
+            if 0 <= first - start < size:
+                buffer.flush()
+                return Fenced(buffer.address, buffer.address + size, buffer.address + first - start)
+        return None
+
     def _allocate(self, size: int) -> _Held:
         buffer = self._bus.allocate(size)
-        return _Held(buffer, _pointer(buffer.array), size)
-
-
-def _flush(held: _Held, offset: int, strides: tuple[int, ...]) -> Placement:
-    held.buffer.flush()
-    base = held.buffer.address
-    return Placement(base, base + held.size, base + offset, strides)
+        return _Held(buffer, pointer(buffer.array), size)
 
 
 def _lines(tiles: Array) -> Array:
@@ -112,11 +114,3 @@ def _lines(tiles: Array) -> Array:
         "strides": tiles.strides[:3],
     }
     return np.asarray(SimpleNamespace(__array_interface__=interface, owner=tiles))
-
-
-def _pointer(array: Array) -> int:
-    return int(array.__array_interface__["data"][0])
-
-
-def _whole_beats(size: int) -> int:
-    return -(-size // _BEAT_BYTES) * _BEAT_BYTES

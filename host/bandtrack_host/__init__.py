@@ -4,17 +4,18 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from bandtrack_host.fabric.device import open_bus
+    from bandtrack_host.fabric.device import open_bus, overlay_bus
     from bandtrack_host.fabric.driver import FpgaTracker
     from bandtrack_host.fabric.multi import FpgaMultiTracker
 
-__all__ = ["FpgaMultiTracker", "FpgaTracker", "open_bus"]
+__all__ = ["FpgaMultiTracker", "FpgaTracker", "open_bus", "overlay_bus"]
 
 # Names load on first use, so that `bandtrack --help` does not wait for NumPy.
 _HOMES = {
     "FpgaMultiTracker": "fabric.multi",
     "FpgaTracker": "fabric.driver",
     "open_bus": "fabric.device",
+    "overlay_bus": "fabric.device",
 }
 
 

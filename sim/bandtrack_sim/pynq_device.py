@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ctypes
 import weakref
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -21,6 +22,7 @@ from bandtrack_sim.simulator import SimulatedBuffer, SimulatedBus
 
 # The core runs on while Python reads a register, which takes a board some microseconds.
 _CYCLES_A_READ = 500
+_PAGE = 4096
 
 
 class _Processor(NamedTuple):
@@ -146,19 +148,23 @@ class SimulatedDevice(pynq.Device):  # type: ignore[misc]
         else:
             self.bus.write(offset, word)
 
-    def allocate(self, shape: tuple[int, ...], dtype: Any) -> Any:
+    def allocate(self, shape: tuple[int, ...], dtype: Any, cacheable: bool = False) -> Any:
+        """Whole pages, as a board gives. Cacheable or not, the core sees only what is flushed."""
+        pages = -(-int(np.prod(shape)) * np.dtype(dtype).itemsize // _PAGE)
         try:
-            held = self.bus.allocate(int(np.prod(shape)) * np.dtype(dtype).itemsize)
+            held = self.bus.allocate(pages * _PAGE)
         except BandtrackError as error:
             raise RuntimeError("BO allocation failed") from error
+        # Not an array, as on a board: NumPy would make that the base of every view.
+        mapped = (ctypes.c_char * held.array.size).from_buffer(held.array)
         buffer = PynqBuffer(
-            shape, dtype, buffer=held.array, device=self, device_address=held.address, bo=held
+            shape, dtype, buffer=mapped, device=self, device_address=held.address, bo=held
         )
         weakref.finalize(buffer, held.free)
         return buffer
 
     def flush(self, held: SimulatedBuffer, offset: int, pointer: int, size: int) -> None:
-        held.flush()
+        held.flush(offset, offset + size)
 
     def _core_offset(self, address: int, length: int) -> int | None:
         assert length == WORD_BYTES, "registers take whole words"

@@ -3,9 +3,12 @@
 import importlib.util
 import json
 import os
+import sys
 from pathlib import Path
+from unittest.mock import Mock
 from xml.etree import ElementTree
 
+import numpy as np
 import pynq
 import pynqmetadata
 import pytest
@@ -13,8 +16,9 @@ import pytest
 from bandtrack import BandtrackError, create_tracker
 from bandtrack.synthetic import generate
 from bandtrack_boards import load_board
+from bandtrack_boards.board import CELL_NAME
 from bandtrack_boards.design import tracker_design
-from bandtrack_host import FpgaTracker, open_bus
+from bandtrack_host import FpgaTracker, open_bus, overlay_bus
 from bandtrack_host.cli import main
 from bandtrack_host.fabric import device, pynq_bus
 from bandtrack_sim.pynq_device import SimulatedDevice, write_stand_in
@@ -149,11 +153,107 @@ def test_the_selftest_passes_on_the_board(core, capsys):
 @pytest.mark.parametrize("flushing", [True, False])
 def test_the_tracker_equals_the_model_only_if_it_flushes(core, monkeypatch, flushing):
     if not flushing:
-        monkeypatch.setattr(pynq_bus.PynqBuffer, "flush", lambda buffer: None)
+        monkeypatch.setattr(core, "flush", lambda *_: None)
     with FpgaTracker(BOARD) as tracker:
         found = follow(tracker, iter(CLIP))
     assert (found == follow(create_tracker("fast", "fixed"), iter(CLIP))) == flushing
     assert not core.bus.buffers
+
+
+def in_pynq_buffer(pixels):
+    buffer = pynq.allocate(pixels.shape, pixels.dtype)
+    buffer[:] = pixels
+    return buffer
+
+
+@pytest.mark.parametrize(
+    ("passed", "in_place"),
+    [
+        (lambda frame: frame, True),
+        (lambda frame: frame[::-1, 1:], True),
+        (lambda frame: frame.copy(), False),
+        (lambda frame: frame >> 1, False),
+    ],
+    ids=["whole", "view", "copy", "arithmetic"],
+)
+def test_a_users_pynq_buffer_is_read_where_it_lies(core, passed, in_place):
+    """A copy keeps PYNQ's class, with a device address that is false."""
+    buffers = [in_pynq_buffer(frame[:63, :95, :15]) for frame in CLIP]
+    frames = [passed(buffer) for buffer in buffers]
+    with FpgaTracker(BOARD) as tracker:
+        found = follow(tracker, iter(frames))
+        (copies,) = set(core.bus.buffers.values()) - {buffer.bo for buffer in buffers}
+        assert copies.array.any() != in_place
+    assert found == follow(create_tracker("fast", "fixed"), map(np.array, frames))
+    assert not core.bus.state.stray_beats
+
+
+def test_only_a_views_span_is_flushed_and_its_buffer_is_the_fence(probe):
+    buffer = in_pynq_buffer(np.ones((33, 51), np.uint16))
+    with open_bus(BOARD, design=PROBE) as bus:
+        fenced = bus.share(np.asarray(buffer)[20:9:-1, 5:8])
+        assert bus.share(np.ones(8)) is None
+    base = buffer.device_address
+    assert fenced == (base, base + 3376, base + 2 * (20 * 51 + 5))
+    flushed = np.flatnonzero(buffer.bo.memory == buffer.bo.array)
+    assert flushed.tolist() == list(range(2 * (10 * 51 + 5), 2 * (20 * 51 + 8)))
+
+
+def test_a_range_goes_straight_to_xrts_own_buffer_object(probe, monkeypatch):
+    """XRT runs only on a board. This holds the call to pyxrt's `sync(direction, size, offset)`."""
+    buffer, pyxrt = pynq.allocate((64,), np.uint8), Mock()
+    buffer.bo.sync = Mock()
+    monkeypatch.setitem(sys.modules, "pyxrt", pyxrt)
+    with open_bus(BOARD, design=PROBE) as bus:
+        bus.share(buffer[8:40])
+    buffer.bo.sync.assert_called_once_with(pyxrt.xclBOSyncDirection.XCL_BO_SYNC_BO_TO_DEVICE, 32, 8)
+
+
+def test_a_buffer_outside_the_processors_low_ddr_is_not_shared(probe):
+    buffer = pynq.allocate((64,), np.uint8)
+    buffer.device_address = 0x8_0000_0000
+    with open_bus(BOARD, design=PROBE) as bus:
+        assert bus.share(buffer) is None
+
+
+def users_overlay(folder, **changes):
+    """The stand-in under another name, with no manifest, and with texts of its .hwh replaced."""
+    handoff = Path(os.environ["BANDTRACK_BITSTREAM"]).with_suffix(".hwh").read_text()
+    handoff = handoff.replace(f'"{CELL_NAME}"', '"mine"').replace(f'/{CELL_NAME}"', '/mine"')
+    for old, new in changes.items():
+        handoff = handoff.replace(old, new)
+    (folder / "camera.hwh").write_text(handoff)
+    (folder / "camera.bit").write_text("A user's design.")
+    return pynq.Overlay(str(folder / "camera.bit"), download=False)
+
+
+def test_a_core_in_a_users_overlay(core, tmp_path, monkeypatch):
+    overlay = users_overlay(tmp_path, module_ref="user")
+    with pytest.raises(BandtrackError, match="download it first"):
+        overlay_bus(overlay)
+    overlay.download()
+    clocks = dict(core.clock_registers)
+    monkeypatch.setattr(core, "download", None)
+    with pytest.raises(BandtrackError, match="cores: mine"):
+        overlay_bus(overlay, "other")
+    with overlay_bus(overlay) as bus, FpgaTracker(BOARD, bus=bus) as tracker:
+        assert follow(tracker, iter(CLIP)) == follow(create_tracker("fast", "fixed"), iter(CLIP))
+        with pytest.raises(BandtrackError, match="another tracker"):
+            overlay_bus(overlay, "mine")
+    assert core.clock_registers == clocks
+    assert not core.bus.buffers
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [({"ref:bandtrack": "ref:blinker"}, "no bandtrack core"), ({"ffff": "0fff"}, "widen its")],
+)
+def test_an_overlay_that_cannot_serve_is_explained(probe, tmp_path, changes, message):
+    overlay = users_overlay(tmp_path, **changes)
+    overlay.download()
+    for _ in range(2):
+        with pytest.raises(BandtrackError, match=message):
+            overlay_bus(overlay)
 
 
 def test_the_tracker_outlives_a_hang_and_a_bus_error(core):

@@ -4,12 +4,16 @@ from __future__ import annotations
 
 import os
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from bandtrack.errors import BandtrackError
 from bandtrack_boards import Board, device_tree, load_board
 from bandtrack_boards.board import BITSTREAM_NAME
 from bandtrack_boards.design import Design, tracker_design
 from bandtrack_firmware.bus import Bus
+
+if TYPE_CHECKING:
+    from bandtrack_host.fabric.pynq_bus import PynqBus
 
 BITSTREAM_VARIABLE = "BANDTRACK_BITSTREAM"
 
@@ -35,4 +39,15 @@ def open_bus(
     from bandtrack_host.fabric.pynq_bus import PynqBus
 
     path = bitstream or os.environ.get(BITSTREAM_VARIABLE) or board.build_folder / BITSTREAM_NAME
-    return PynqBus(board, Path(path).expanduser(), design)
+    return PynqBus.load(board, Path(path).expanduser(), design)
+
+
+def overlay_bus(overlay: Any, cell: str | None = None, board: Board | str | None = None) -> PynqBus:
+    """The core in a `pynq.Overlay` of the caller's, which is loaded already. Close it after use.
+
+    `cell` is its name in `overlay.ip_dict`, if there are several. `board` defaults to this one.
+    """
+    from bandtrack_host.fabric.pynq_bus import PynqBus
+
+    board = board or device_tree.default_board()
+    return PynqBus.attach(load_board(board) if isinstance(board, str) else board, overlay, cell)

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from time import monotonic
 from typing import Any
@@ -11,10 +11,14 @@ from typing import Any
 import filelock
 import numpy as np
 
+from bandtrack.arrays import Array
 from bandtrack.errors import BandtrackError
 from bandtrack_boards.board import CELL_NAME, Board
 from bandtrack_boards.design import Design
 from bandtrack_boards.manifest import check_manifest
+from bandtrack_firmware.bus import Fenced, SharedMemory, pointer, whole_beats
+from bandtrack_firmware.register_map import ADDRESS_BITS
+from bandtrack_host.fabric.pynq_memory import PynqBuffer, allocation_of, flush_part
 
 LOCK_FILE = Path("/run/lock/bandtrack.lock")
 # The dividers cannot always give the exact rate: the ZCU104's 100 MHz is 99.999.
@@ -22,6 +26,10 @@ _CLOCK_TOLERANCE = 0.001
 # Added to each deadline for DDR that other masters keep busy.
 _GRACE_SECONDS = 0.01
 _ADDRESS_LIMIT = 1 << 32
+# Past this, or past the registers, a 32-bit address is not in the processor's DDR.
+_LOW_DDR_END = 1 << 31
+# The name in the core's VLNV, as a packaged IP and as a module reference.
+_CORE_TYPE = ":bandtrack:"
 
 
 @contextmanager
@@ -35,36 +43,19 @@ def _explained(failure: str) -> Iterator[None]:
         raise BandtrackError(f"{failure}: {str(error) or type(error).__name__}") from error
 
 
-class PynqBuffer:
-    def __init__(self, memory: Any) -> None:
-        self._memory = memory
-        # A plain array, since PYNQ's subclass runs Python code for every slice. The memoryview
-        # keeps PYNQ's buffer alive for as long as any slice is.
-        self.array = np.asarray(memoryview(memory))
-        self.address = int(memory.device_address)
+class PynqBus(SharedMemory):
+    """A core in the fabric, and the board's memory. `load` or `attach` opens it."""
 
-    @property
-    def freed(self) -> bool:
-        return self._memory is None
+    _overlay: Any
+    _mmio: Any
 
-    def flush(self) -> None:
-        self._memory.flush()
-
-    def free(self) -> None:
-        # PYNQ frees it with its last view. `freebuffer` would unmap it under a camera's feet.
-        self._memory, self.array = None, np.empty(0, np.uint8)
-
-
-class PynqBus:
-    """Checks `bitstream` against its manifest, sets the clock, and loads it."""
-
-    def __init__(self, board: Board, bitstream: Path, design: Design) -> None:
-        check_manifest(bitstream, board, design)
+    def __init__(self, board: Board) -> None:
         with _explained("this board needs PYNQ: run as root, in the image's pynq-venv"):
             import pynq
-        self._allocate = pynq.allocate
+        self._pynq = pynq
         self._buffers: list[PynqBuffer] = []
         self._clock_hz = board.clock_mhz * 1e6
+        self._ddr_end = min(board.control_address, _LOW_DDR_END)
         self.device = board.name
         # A second download would wipe the model of a tracker that is running, with no sign.
         self._lock = filelock.FileLock(LOCK_FILE, timeout=0, thread_local=False)
@@ -72,24 +63,54 @@ class PynqBus:
             self._lock.acquire()
         except filelock.Timeout as error:
             raise BandtrackError("another tracker is using the fabric: close it first") from error
-        try:
-            self._load(pynq, board, bitstream)
-        except BaseException:
-            self.close()
-            raise
 
-    def _load(self, pynq: Any, board: Board, bitstream: Path) -> None:
-        with _explained(f"PYNQ could not load {bitstream}"):
-            self._overlay = pynq.Overlay(str(bitstream.absolute()), download=False)
-            cells = self._overlay.ip_dict
-            if CELL_NAME not in cells:
+    @classmethod
+    def load(cls, board: Board, bitstream: Path, design: Design) -> PynqBus:
+        """Check `bitstream` against its manifest, set the clock, and load it."""
+        check_manifest(bitstream, board, design)
+        with ExitStack() as opened, _explained(f"PYNQ could not load {bitstream}"):
+            bus = opened.enter_context(cls(board))
+            overlay = bus._pynq.Overlay(str(bitstream.absolute()), download=False)
+            if CELL_NAME not in overlay.ip_dict:
                 raise BandtrackError(f"{bitstream} has no cell named {CELL_NAME}")
             # PYNQ 3 would apply the design's dividers to whatever PLL the board booted with, and
             # so start the core at another rate than it was timed for.
-            self._overlay.clock_dict = {}
-            _set_clock(pynq.Clocks, board.source_mhz)
-            self._overlay.download()
-            self._mmio = pynq.MMIO(cells[CELL_NAME]["phys_addr"], cells[CELL_NAME]["addr_range"])
+            overlay.clock_dict = {}
+            _set_clock(bus._pynq.Clocks, board.source_mhz)
+            overlay.download()
+            bus._map(overlay, CELL_NAME)
+            opened.pop_all()
+        return bus
+
+    @classmethod
+    def attach(cls, board: Board, overlay: Any, cell: str | None) -> PynqBus:
+        """Use a core in an overlay that is loaded already. Its clocks are left alone."""
+        with ExitStack() as opened, _explained("PYNQ could not open the core in this overlay"):
+            cell = _find_core(overlay.ip_dict, cell)
+            # A register access to a design that is not in the fabric hangs the processor. PYNQ
+            # takes an overlay that was never downloaded, and so has no timestamp, for a loaded one.
+            if not (overlay.timestamp and overlay.is_loaded()):
+                raise BandtrackError("this overlay may not be in the fabric: download it first")
+            bus = opened.enter_context(cls(board))
+            bus._map(overlay, cell)
+            opened.pop_all()
+        return bus
+
+    def __enter__(self) -> PynqBus:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def _map(self, overlay: Any, cell: str) -> None:
+        entry = overlay.ip_dict[cell]
+        if entry["addr_range"] < 1 << ADDRESS_BITS:
+            raise BandtrackError(
+                f"{cell} has {entry['addr_range']:,} bytes of addresses, and needs "
+                f"{1 << ADDRESS_BITS:,}: widen its range in Vivado's address editor"
+            )
+        self._overlay = overlay
+        self._mmio = self._pynq.MMIO(entry["phys_addr"], entry["addr_range"])
 
     def read(self, offset: int) -> int:
         return int(self._mmio.read(offset))
@@ -108,17 +129,45 @@ class PynqBus:
 
     def allocate(self, size: int) -> PynqBuffer:
         with _explained(f"the board has no contiguous memory for {size:,} bytes"):
-            buffer = PynqBuffer(self._allocate((size,), np.uint8))
+            buffer = PynqBuffer(self._pynq.allocate((size,), np.uint8, cacheable=True))
         if buffer.address + size > _ADDRESS_LIMIT:
             buffer.free()
             raise BandtrackError("PYNQ gave a buffer above 4 GB, where the core cannot read")
         self._buffers = [*(other for other in self._buffers if not other.freed), buffer]
         return buffer
 
+    def share(self, view: Array) -> Fenced | None:
+        memory = allocation_of(view, self._pynq.buffer.PynqBuffer)
+        if memory is None or memory.device is not self._overlay.device:
+            return None
+        # A buffer is whole pages, so the rest of its last beat is its own too.
+        base = int(memory.device_address)
+        limit = base + whole_beats(memory.nbytes)
+        if limit > self._ddr_end:
+            return None
+        first = pointer(view) - pointer(memory)
+        reaches = [(count - 1) * step for count, step in zip(view.shape, view.strides, strict=True)]
+        start = first + sum(reach for reach in reaches if reach < 0)
+        stop = first + sum(reach for reach in reaches if reach > 0) + view.itemsize
+        with _explained("PYNQ could not flush the frame"):
+            flush_part(memory, max(start, 0), min(stop, memory.nbytes))
+        return Fenced(base, limit, base + first)
+
     def close(self) -> None:
         while self._buffers:
             self._buffers.pop().free()
         self._lock.release()
+
+
+def _find_core(cells: Mapping[str, Any], wanted: str | None) -> str:
+    cores = [name for name, entry in cells.items() if _CORE_TYPE in entry["type"]]
+    if not cores:
+        raise BandtrackError("this overlay has no bandtrack core")
+    if wanted is None and len(cores) == 1:
+        return cores[0]
+    if wanted is None or wanted not in cores:
+        raise BandtrackError(f"give the cell of one of this overlay's cores: {', '.join(cores)}")
+    return wanted
 
 
 def _set_clock(clocks: Any, megahertz: int) -> None:
