@@ -12,7 +12,7 @@ PYTEST = $(BIN)/python -m pytest -q
 export OMP_NUM_THREADS = 1
 export OPENBLAS_NUM_THREADS = 1
 
-.PHONY: demo test setup system lint bench wave slow browser deep vot soak faults arm sweep synth release-check
+.PHONY: demo test setup system lint bench wave slow browser deep vot soak faults proofs arm sweep synth release-check
 
 demo: setup
 	$(BIN)/bandtrack demo
@@ -84,6 +84,10 @@ soak: setup
 faults: setup
 	$(PYTEST) -n 2 tests/hw/faults.py
 
+proofs: setup
+	@.ci/system-packages z3=z3
+	$(PYTEST) tests/hw/axi/proofs.py
+
 arm: setup
 	@.ci/system-packages qemu-arm=qemu-user mmdebstrap=mmdebstrap
 	$(PYTEST) tests/arm/runs.py
@@ -91,4 +95,4 @@ arm: setup
 synth: setup
 	for board in $(BOARDS); do $(BIN)/bandtrack synth --board $$board --check || exit; done
 
-release-check: lint test slow browser deep vot soak faults arm synth
+release-check: lint test slow browser deep vot soak faults proofs arm synth

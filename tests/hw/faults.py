@@ -33,7 +33,7 @@ class Fault(NamedTuple):
 
 FAULTS = [
     Fault("registers", "handshake", "axi/register_file.py", "eq(~have_word)", "eq(1)"),
-    Fault("reader", "address", "axi/bursts.py", "< self.limit[low:]", "<= self.limit[low:]"),
+    Fault("reader", "address", "axi/bursts.py", "]) < self.limit", "]) <= self.limit"),
     Fault("fetch", "address", "fetch/walk.py", "span.word + 1", "span.word + 2"),
     Fault("fetch", "handshake", "fetch/block.py", "out.ready & noted & ", "noted & "),
     Fault("fetch", "gap", "fetch/block.py", "nth.eq(1)", "nth.eq(2)"),

@@ -2,11 +2,12 @@
 
 from typing import Any
 
-from amaranth import Cat, Module, Mux, Signal
+from amaranth import Cat, Module, Mux, Signal, Value
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from bandtrack_hw.axi.signatures import MEMORY_ADDRESS_BITS
+from bandtrack_hw.lib.formal import implies, invariant
 from bandtrack_hw.lib.skid import Skid
 
 # Bursts end at multiples of 16 beats. That is AXI3's longest, which the Zynq-7000 needs, and no
@@ -103,4 +104,24 @@ class BurstSplitter(wiring.Component):
             self.o.p.allowed.eq(above & below),
             self.empty.eq(~Cat(entry.o.valid, measured, cutting, cut, compared).any()),
         ]
+        invariant(
+            m,
+            platform,
+            implies(measured, span >= first[:BURST_BITS]),
+            implies(cutting & final, stop >= start),
+            implies(cutting, final == (pages_left == 0)),
+            implies(cut, tail >= head[:BURST_BITS]),
+            implies(self.o.valid & self.o.p.allowed, self.is_lawful(self.o.payload)),
+        )
         return m
+
+    def is_lawful(self, burst: data.View) -> Value:
+        """Whether `burst` keeps to the bounds and to its page. Only proofs use this."""
+        low = self._byte_bits
+        first = burst.address[low:]
+        return Cat(
+            burst.address[:low] == 0,
+            burst.address >= self.base,
+            first + burst.length < self.limit[low:],
+            first[:BURST_BITS] + burst.length < BURST_BEATS,
+        ).all()

@@ -8,6 +8,7 @@ from amaranth.lib.wiring import In, Out
 
 from bandtrack_hw.axi.bursts import BURST, BURST_BEATS, BURST_BITS, REQUEST, BurstSplitter
 from bandtrack_hw.axi.signatures import MEMORY_ADDRESS_BITS, OKAY, read_signature
+from bandtrack_hw.lib.formal import PROVING, implies, invariant
 from bandtrack_hw.lib.skid import Skid
 
 _INCREMENTING = 0b01
@@ -23,8 +24,8 @@ class Reader(wiring.Component):
 
     `requests` carries a byte `address`, whose bits below a beat are ignored, and a count of
     `beats`, which may be 0. `data` gives those beats in order, the lowest address in the lowest
-    byte. It sustains a beat a clock at a memory latency of up to 64 clocks, even for requests of
-    one beat, and adds `LATENCY` clocks to the memory's own.
+    byte. It sustains a beat a clock at a memory latency of up to 64 clocks, if the memory takes
+    enough bursts at once to cover that, and adds `LATENCY` clocks to the memory's own.
 
     Nothing outside [`base`, `limit`) is ever read. A burst with any byte outside gives zeros, so
     that the consumer keeps in step, and sets `out_of_range`. A response other than OKAY sets
@@ -54,6 +55,8 @@ class Reader(wiring.Component):
                 "bus_error": Out(1),
             }
         )
+        # The beats that the memory owes, by this block's own count. Only proofs drive or read it.
+        self.owed = Signal(range(_QUEUE_BEATS + 1))
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
@@ -121,6 +124,12 @@ class Reader(wiring.Component):
             m.d.sync += [signal.eq(0) for signal in cleared]
         empty = splitter.empty & ~self.requests.valid & (issued == 0) & (reserved == 0)
         m.d.sync += self.idle.eq(quiet & (draining | empty))
+
+        if platform == PROVING:
+            spare, full = BURST(port.spare), ~port.i.ready
+            waiting = Mux(axi.arvalid, axi.arlen + 1, 0) + Mux(full, spare.length + 1, 0)
+            m.d.comb += self.owed.eq(pending + asked - arrived - waiting)
+            invariant(m, platform, implies(full, axi.arvalid & splitter.is_lawful(spare)))
         return m
 
     def _queue(self, m: Module, beat: Signal, push: Signal, clear: Signal) -> None:

@@ -15,6 +15,7 @@ from bandtrack_firmware.register_map import (
     Table,
 )
 from bandtrack_hw.axi.signatures import OKAY, SLAVE_ERROR, lite_signature
+from bandtrack_hw.lib.formal import implies, invariant
 
 _BYTE_BITS = 2
 # Registers to one stage of the read multiplexer, which keeps it to two levels of LUTs.
@@ -44,11 +45,11 @@ class RegisterFile(wiring.Component):
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        self._serve_writes(m)
-        self._serve_reads(m)
+        self._serve_writes(m, platform)
+        self._serve_reads(m, platform)
         return m
 
-    def _serve_writes(self, m: Module) -> None:
+    def _serve_writes(self, m: Module, platform: Any) -> None:
         axi = self.axi
         index = Signal(ADDRESS_BITS - _BYTE_BITS, reset_less=True)
         word = Signal(WORD_BITS, reset_less=True)
@@ -67,6 +68,13 @@ class RegisterFile(wiring.Component):
             m.d.sync += [axi.bvalid.eq(1), axi.bresp.eq(Mux(whole, OKAY, SLAVE_ERROR))]
         with m.If(axi.bvalid & axi.bready):
             m.d.sync += [flag.eq(0) for flag in (axi.bvalid, have_address, have_word, answered)]
+        invariant(
+            m,
+            platform,
+            implies(answered, have_address & have_word),
+            implies(decoded, answered & ~axi.bvalid),
+            implies(axi.bvalid, answered),
+        )
 
         for position, register in enumerate(self._layout.registers):
             if register.access is Access.READ:
@@ -87,7 +95,7 @@ class RegisterFile(wiring.Component):
             m.d.comb += [port.addr.eq(index), port.data.eq(word)]
             m.d.sync += port.en.eq(begin & whole & inside)
 
-    def _serve_reads(self, m: Module) -> None:
+    def _serve_reads(self, m: Module, platform: Any) -> None:
         axi = self.axi
         index = Signal(ADDRESS_BITS - _BYTE_BITS, reset_less=True)
         busy, steps = Signal(), Signal(3)
@@ -111,6 +119,7 @@ class RegisterFile(wiring.Component):
             m.d.sync += [axi.rvalid.eq(1), axi.rdata.eq(_either(groups))]
         with m.If(axi.rvalid & axi.rready):
             m.d.sync += [axi.rvalid.eq(0), busy.eq(0)]
+        invariant(m, platform, sum(steps) + axi.rvalid == busy)
 
 
 def _either(values: list[Value]) -> Value:

@@ -8,15 +8,19 @@ from amaranth.lib.wiring import In, Out
 
 
 class Skid(wiring.Component):
-    """Passes `i` to `o` a clock later, one item a clock, with no logic path from side to side."""
+    """Passes `i` to `o` a clock later, one item a clock, with no logic path from side to side.
+
+    While `i` is not ready, a second item waits in `spare`.
+    """
 
     def __init__(self, shape: Any) -> None:
         super().__init__({"i": In(stream.Signature(shape)), "o": Out(stream.Signature(shape))})
+        self.spare = Signal(len(Value.cast(self.i.payload)), reset_less=True)
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         payload = Value.cast(self.i.payload)
-        spare, front = (Signal(len(payload), name=n, reset_less=True) for n in ("spare", "front"))
+        spare, front = self.spare, Signal(len(payload), name="front", reset_less=True)
         full = Signal()
         m.d.comb += [self.i.ready.eq(~full), Value.cast(self.o.payload).eq(front)]
         with m.If(~full):
