@@ -43,6 +43,12 @@ class Frame:
     @classmethod
     def of(cls, pixels: Array, sensor: Sensor | None = None) -> "Frame":
         """View H x W x bands as a cube, and H x W as grey or, given a sensor, as its mosaic."""
+        if (
+            isinstance(pixels, np.ma.MaskedArray)
+            and pixels.dtype.kind in "uif"
+            and pixels.mask.any()
+        ):
+            pixels = np.where(pixels.mask, np.float32("nan"), pixels.data)
         pixels = np.asarray(pixels)
         if pixels.dtype.kind not in "uif" or pixels.ndim not in (2, 3):
             raise InputError(

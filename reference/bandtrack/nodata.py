@@ -21,7 +21,7 @@ _OUTLIERS = 0.05  # the usual samples leave out this share at each end
 _SCENE_SAMPLES, _TARGET_SIDE = 1024, 48
 _LOW_FILLS, _HIGH_FILLS = (-32768, -32767, -9999, -999), (9999, 32767, 65535)
 _FILL_GAP = 4  # a high fill is this many times the bright end, or it may be saturation
-_HUGE = 1e30
+_HUGE, _CLIMATE_FILL = 1e30, 1e20
 
 
 def screen(
@@ -61,7 +61,12 @@ def _scene_samples(frame: Frame) -> Floats:
         *(slice(size // side // 2, None, size // side or 1) for size in (height, width))
     )
     values = np.sort(grid.cube()[..., :: bands // 16 or 1], axis=None).astype(np.float64)
-    return values[abs(values) < _HUGE]
+    return values[_is_plausible(values)]
+
+
+def _is_plausible(values: Floats) -> Array:
+    plausible: Array = (abs(values) < _HUGE) & (abs(values / _CLIMATE_FILL - 1) > 1e-6)
+    return plausible
 
 
 def _high_fill(values: Floats, frame: Frame, box: Box | None) -> float:
@@ -86,7 +91,7 @@ def _target(frame: Frame, box: Box, fill: float) -> tuple[float, float] | None:
     spans = box.pixels(*frame.shape[:2])
     thinned = (slice(s.start, s.stop, (s.stop - s.start) // _TARGET_SIDE + 1) for s in spans)
     values = frame.crop(*thinned).cube().astype(np.float64)
-    values[~(abs(values) < _HUGE) | np.isin(values, [*_LOW_FILLS, fill])] = np.nan
+    values[~_is_plausible(values) | np.isin(values, [*_LOW_FILLS, fill])] = np.nan
     least = np.fmin.reduce(values, axis=None)
     if least < 0 and least.is_integer():  # A fill such as -1.
         values[values == least] = np.nan

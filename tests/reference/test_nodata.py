@@ -37,6 +37,14 @@ def test_real_values_are_kept(cube):
     np.testing.assert_array_equal(screen(Frame.of(cube), BOX).cube(), cube)
 
 
+def test_masked_samples_and_a_fill_over_most_of_the_box_are_nan():
+    cube, hidden = (NOISE + 100).astype("f4"), np.zeros(NOISE.shape, bool)
+    hidden[20:30, 20:32] = True
+    for given in np.ma.masked_array(cube, hidden), np.where(hidden, np.float32(1e20), cube):
+        seen = screen(Frame.of(given), BOX).cube()
+        np.testing.assert_array_equal(seen, np.where(hidden, np.nan, cube))
+
+
 def test_the_range_follows_the_light_and_keeps_the_target():
     first = screen(Frame.of(with_spot(NOISE + 10, 1e4)), BOX)
     for cube in with_spot(NOISE + 10, 2e4), (NOISE + 10) * 1e7:

@@ -12,6 +12,7 @@ from bandtrack.errors import InputError
 from bandtrack.sensor import Sensor
 
 _SIDES = range(2, 9)
+_ODD_SIDES = (9, 10, 12, 15, 20)  # at which larger and oblong tiles repeat, such as 3x5
 _JPEG_BLOCK = 8
 _MIN_TILES = 5  # along each side of the frame
 _CROP = 421  # pixels a side, which are enough to measure
@@ -56,7 +57,7 @@ def find_mosaic(frames: Iterable[Array], named: Sensor | None, path: Path) -> Se
     elif named is not None:
         raise InputError(f"{path} is named for {named} mosaics, but repeats every {side}: {ask}")
     elif (
-        side == 2
+        side in (2, *_ODD_SIDES)
         or _has_halves(tile)
         or (period.certainty < _CLEAR and period.share < _CLEAR_SHARE)
     ):
@@ -76,14 +77,15 @@ def grey_plane(pixels: Array) -> Array | None:
 
 
 def _find_period(plane: Array) -> _Period | None:
-    periods = [_measure(plane, side) for side in _SIDES if min(plane.shape) > _MIN_TILES * side]
+    sides = [side for side in (*_SIDES, *_ODD_SIDES) if min(plane.shape) > _MIN_TILES * side]
+    periods = [_measure(plane, side) for side in sides]
     # A multiple of the period explains as much as the period does.
     most = max((period.share for period in periods), default=0)
     period = next((period for period in periods if period.share >= 0.95 * most), None)
     if period is None or period.certainty < _FAINT:
         return None
     tile = period.tile
-    if period.share < (_OVER_BLOCKING if len(tile) == _JPEG_BLOCK else _MIN_SHARE):
+    if period.share < (_OVER_BLOCKING if len(tile) >= _JPEG_BLOCK else _MIN_SHARE):
         return None
     ends = [(abs(tile - end) < np.ptp(tile) / 20).sum() for end in (tile.min(), tile.max())]
     chequered = sum(ends) == tile.size and min(ends) > 1

@@ -57,6 +57,8 @@ def test_a_dead_last_band_a_covered_start_and_three_equal_planes(tmp_path):
         ("HSI", picture()),
         ("bayer", mosaic(2)),
         ("oblong", mosaic(2, 4)),
+        ("three-by-five", mosaic(3, 5)),
+        ("nine", mosaic(9)),
     ],
 )
 def test_doubt_is_refused_and_the_option_settles_it(tmp_path, folder, frame):
