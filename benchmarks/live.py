@@ -2,6 +2,7 @@
 
 import io
 import json
+import os
 import subprocess
 import threading
 import time
@@ -32,7 +33,7 @@ COUNT_PICTURES = """() => {
 
 
 def timings(setup: Setup) -> str:
-    clip = generate(frames=20, size=SIZE)
+    load, clip = os.getloadavg()[0], generate(frames=20, size=SIZE)
     with TemporaryDirectory() as folder:
         rows = [["No page open", *_through_live(clip, False)]]
         if CHROMIUM:
@@ -60,7 +61,10 @@ Calibration is dark, white and wavelength order.
 The median `update` of {TARGETS} targets in those frames, over \
 the second half of a run of {RUN_SECONDS} s:
 
-{several}"""
+{several}
+
+The computer's load average was {load:.1f} at the start. \
+Above 1, other work has slowed these figures."""
 
 
 def _calibration(clip: Clip, folder: str) -> list[str]:
