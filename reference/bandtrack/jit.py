@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
+import numpy as np
+
 from bandtrack.errors import BandtrackError
 
 try:
@@ -18,6 +20,9 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Reordering sums lets loops vectorise. NaN and infinity keep their meaning.
 _FAST_MATH = {"reassoc", "contract", "arcp", "nsz", "afn"}
+
+# A kernel tests each signed index for being negative, which keeps a loop from vectorising.
+index = cast(Callable[[Any], int], np.uint64)
 
 
 def kernel(function: Function) -> Function:

@@ -69,6 +69,7 @@ RESPONSE = Format(24, 0, signed=True)  # room for any `word_bits`, with its `res
 MAP_WORDS = {
     "window": Word(TAPER, "Taper on the features"),
     "mask": Word(TAPER, "Support of the filter"),
+    "support": Word(TAPER, "Weights of the similarity's inner products"),
     "prior": Word(TAPER, "Taper on the response, with zero shift first"),
     "label": Word(LABEL, "Spectrum of the wanted response", transposed=True),
     "box_filter": Word(BOX_FILTER, "Spectrum of the likelihood's box filter", transposed=True),

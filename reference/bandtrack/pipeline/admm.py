@@ -11,7 +11,7 @@ BACF's ridge weight changes v by parts in a million, so it is left out.
 
 import numpy as np
 
-from bandtrack.arrays import Floats, Spectra
+from bandtrack.arrays import Array, Floats, Spectra
 from bandtrack.jit import kernel
 from bandtrack.pipeline import fft
 from bandtrack.pipeline.correlate import correlate
@@ -32,6 +32,16 @@ def blend(model: Spectra, sample: Spectra, rate: float) -> None:
     old, new = model.ravel(), sample.ravel()
     for i in range(old.size):
         old[i] += np.float32(rate) * (new[i] - old[i])
+
+
+@kernel
+def blend_anchored(model: Array, sample: Array, first: Array, anchor: float, rate: float) -> None:
+    """The same towards a mixture of the sample and the first one, as spectra or as maps."""
+    old = model.ravel().view(np.float32)
+    new, kept = sample.ravel().view(np.float32), first.ravel().view(np.float32)
+    for i in range(old.size):
+        goal = new[i] + np.float32(anchor) * (kept[i] - new[i])
+        old[i] += np.float32(rate) * (goal - old[i])
 
 
 @kernel

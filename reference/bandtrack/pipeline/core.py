@@ -1,4 +1,4 @@
-"""The float engine: one step learns the previous sample and searches the next window."""
+"""The float engine: one step may learn the previous sample, and searches the next window."""
 
 import numpy as np
 
@@ -16,14 +16,15 @@ from bandtrack.pipeline.layout import (
     GRADIENT_CUES,
     LIKELIHOOD_CUE,
     MEAN_CUES,
-    PLANES,
     ChannelRoles,
     patch_side,
+    rival_distance,
 )
-from bandtrack.pipeline.peak import peak
-from bandtrack.pipeline.planes import light, planes
+from bandtrack.pipeline.peak import peak, rival
+from bandtrack.pipeline.planes import planes
 from bandtrack.pipeline.resample import resample
 from bandtrack.pipeline.shift import recentre
+from bandtrack.pipeline.similarity import products
 from bandtrack.pipeline.size import moments
 
 
@@ -45,70 +46,79 @@ class FloatEngine:
         half = slice(self.grid // 2 + 1)
         self._label = maps["label"][:, half].copy()
         self._box_filter = maps["box_filter"][:, half].copy()
-        self._window, self._mask, self._prior = maps["window"], maps["mask"], maps["prior"]
+        self._window, self._mask, self._support = maps["window"], maps["mask"], maps["support"]
+        self._prior, self._no_prior = maps["prior"], np.ones_like(maps["prior"])
         self._shares = np.stack([maps["target"], maps["surround"]])
         self._flow_weights = np.stack([maps["flow_weight_x"], maps["flow_weight_y"]])
         self._inertias = np.stack([maps["inertia_x"], maps["inertia_y"]])
-        self._projection = setup.projection.astype(np.float32)
-        self._weights = np.zeros((PLANES, len(setup.mix)), np.float32)
-        self._weights[(0, 1), setup.picks] = 1
-        self._weights[2] = setup.mix
-        self._sample = self._first = np.zeros((self.channels, *self._label.shape), np.complex64)
-        self._model = self._sample.copy()
+        self._projection, self._mix = setup.projection.astype(np.float32), setup.mix.astype("f4")
+        self._gains = np.ones(self.channels, np.float32)
+        self._sample = np.zeros((self.channels, *self._label.shape), np.complex64)
+        self._centred = np.zeros((self.channels, self.grid, self.grid), np.float32)
+        self._model, self._template = self._sample.copy(), self._centred.copy()
         self._histograms = np.zeros((2, likelihood.COLOURS), np.float32)
 
     def start(self, crop: Frame, command: Command) -> None:
-        setup, shape = self._setup, self._window.shape
-        template, filters = self._learn(command)
-        bins, features = self._features(crop, command)
+        shape, roles = self._window.shape, self._roles
+        if command.learn:
+            self._learn(command)
+        bins, features, light = self._features(crop, command)
         spectra = fft.forward(features)
-        response = fft.inverse(correlate(filters, spectra), shape)
-        y, x, height = (
-            (0.0, 0.0, float(response[0, 0])) if command.restart else peak(response, self._prior)
-        )
+        filters = self._first_filter if command.first_filter else self._filter
+        response = fft.inverse(correlate(filters, spectra)[None], shape)[0]
+        prior = self._no_prior if command.anywhere else self._prior
+        y, x, height, row, column = peak(response, prior, command.restart)
         self._sample = recentre(spectra, (y, x))
-        centred = fft.inverse(self._sample, shape)
-        stretch_x, stretch_y, inertia = moments(
-            centred, template, self._flow_weights, self._inertias, setup.emphasis
-        )
-        likelihood.learn(self._histograms, bins, self._shares, (y, x), command.colour_rate)
+        self._centred = centred = fft.inverse(self._sample, shape)
+        template, first = self._template, self._first_centred
+        if command.colour_rate:
+            likelihood.learn(self._histograms, bins, self._shares, (y, x), command.colour_rate)
 
         self.stages.update(spectra=spectra, response=response, centred=centred)
+        gradients, colours = roles.gradients, roles.colours
         self._found = Measurement(
-            shift_x=x,
-            shift_y=y,
-            peak=height,
-            stretch_x=stretch_x,
-            stretch_y=stretch_y,
-            inertia=inertia,
-            light=light(crop.band(setup.picks[1]), command.ceiling),
+            x,
+            y,
+            height,
+            rival(response, row, column, rival_distance(self.grid)),
+            *moments(centred, template, self._flow_weights, self._inertias, self._setup.emphasis),
+            *products(centred[gradients], template[gradients], first[gradients], self._support),
+            *products(centred[colours], template[colours], first[colours], self._support),
+            light,
         )
 
     def finish(self) -> Measurement:
         return self._found
 
-    def _learn(self, command: Command) -> tuple[Floats, Spectra]:
+    def _learn(self, command: Command) -> None:
         if command.restart:
-            self._first = self._sample
-        goal = self._sample.copy()
-        admm.blend(goal, self._first, self._setup.anchor)
-        admm.blend(self._model, goal, command.rate)
-        template = fft.inverse(self._model, self._window.shape)
-        filters = admm.train(self._model, self._label, self._mask)
-        filters[self._roles.likelihood] += np.float32(command.box_weight) * self._box_filter
-        self.stages.update(model=self._model, template=template, filter=filters)
-        return template, filters
+            self._first, self._first_centred = self._sample, self._centred
+        anchor = self._setup.anchor
+        admm.blend_anchored(self._model, self._sample, self._first, anchor, command.rate)
+        admm.blend_anchored(
+            self._template, self._centred, self._first_centred, anchor, command.template_rate
+        )
+        if command.train:
+            self._filter: Spectra = admm.train(self._model, self._label, self._mask)
+            boxed = np.float32(command.box_weight) * self._box_filter
+            self._filter[self._roles.likelihood] += boxed
+        if command.restart:
+            self._first_filter = self._filter
+        self.stages.update(model=self._model, template=self._template, filter=self._filter)
 
-    def _features(self, crop: Frame, command: Command) -> tuple[Array, Floats]:
-        setup = self._setup
-        weights = self._weights.reshape(PLANES, crop.tiles.shape[1], -1)
-        levels = planes(crop.tiles, weights, command.gains, setup.biases)
+    def _features(self, crop: Frame, command: Command) -> tuple[Array, Floats, float]:
+        setup, gains = self._setup, self._gains
+        levels, light = planes(
+            crop.tiles, setup.picks, self._mix, command.gains, setup.biases, command.ceiling
+        )
         patch = resample(levels, (*command.rows,), (*command.columns,), patch_side(self.grid))
         bins = likelihood.colours(patch)
         cues = np.empty((CUES, self.grid, self.grid), np.float32)
         normalise(orientation(patch), setup.floor, setup.clip, cues[:GRADIENT_CUES])
         plane_means(patch, cues[MEAN_CUES])
         likelihood.likelihood(bins, self._histograms, setup.pseudocount, cues[LIKELIHOOD_CUE])
-        features = project(cues, self._projection, self._window)
+        gains[self._roles.gradients] = command.gradient_gain
+        gains[self._roles.colours] = command.colour_gain
+        features = project(cues, self._projection, gains, self._window)
         self.stages.update(planes=levels, patch=patch, cues=cues, features=features)
-        return bins, features
+        return bins, features, light

@@ -29,16 +29,25 @@ class Setup:
 
 
 class Command(NamedTuple):
-    """One step: learn the previous sample, then search a window."""
+    """One step: perhaps learn the previous step's sample, then search a window."""
 
     rows: Sampling
     columns: Sampling
     gains: tuple[float, ...]  # each plane's levels for one unit of value
     ceiling: int  # the most that one pixel adds to the light
-    rate: float  # at which the model learns the previous step's sample
-    colour_rate: float  # at which the histograms learn this step's colours
-    box_weight: float  # weight of the box-filtered likelihood in the response
-    restart: bool = False  # the previous sample becomes the anchor, and this step's shift is zero
+    gradient_gain: float = 1.0  # on those channels
+    colour_gain: float = 1.0  # on the channels of colour and brightness
+    learn: bool = False  # blend the previous sample into the model and the template
+    train: bool = False  # and then train the filter on the model
+    rate: float = 0.0  # at which the model learns
+    template_rate: float = 0.0
+    colour_rate: float = 0.0  # at which the histograms learn this step's colours
+    box_weight: float = 0.0  # of the box-filtered likelihood, in the filter that is trained
+    anywhere: bool = False  # find the peak without the prior
+    first_filter: bool = False  # search with the filter of the last restart
+    # The previous sample and its filter become the first, and this step's shift is zero.
+    # It needs `learn` and `train`.
+    restart: bool = False
 
 
 class Measurement(NamedTuple):
@@ -47,9 +56,20 @@ class Measurement(NamedTuple):
     shift_x: float  # in cells
     shift_y: float
     peak: float
+    rival: float  # the highest response away from the peak
     stretch_x: float  # only its ratio to the inertia has a meaning: see `pipeline.size`
     stretch_y: float
     inertia: float
+    # Inner products over the target's cells and the gradient channels: see `pipeline.similarity`.
+    gradient_energy: float  # sample x sample
+    gradient_recent: float  # sample x template
+    gradient_first: float  # sample x first sample
+    gradient_template: float  # template x template
+    # The same over the channels of colour and brightness.
+    colour_energy: float
+    colour_recent: float
+    colour_first: float
+    colour_template: float
     light: float  # the mean of plane 1's band over the crop
 
 

@@ -37,6 +37,7 @@ class ChannelRoles(NamedTuple):
     chroma: slice  # two opponent colours
     material: int  # in place of the second colour, if the target has one
     brightness: int
+    colours: slice  # chroma and brightness together
     likelihood: int
 
     @classmethod
@@ -47,6 +48,7 @@ class ChannelRoles(NamedTuple):
             chroma=slice(colour, second_colour + 1),
             material=second_colour,
             brightness=brightness,
+            colours=slice(colour, brightness + 1),
             likelihood=likelihood,
         )
 
@@ -65,3 +67,8 @@ class Slot(NamedTuple):
 def patch_side(grid: int) -> int:
     """Pixels along a patch: the cells, and a border of one for the gradients."""
     return grid * CELL + 2
+
+
+def rival_distance(grid: int) -> int:
+    """A cell further than this from the peak, along either axis, belongs to another peak."""
+    return max(3 * grid // 32, 1)

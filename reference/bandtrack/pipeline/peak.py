@@ -1,15 +1,34 @@
-"""The response's peak, to a fraction of a cell."""
+"""The response's peak, to a fraction of a cell, and the highest of its other peaks."""
 
 from bandtrack.arrays import Floats
 from bandtrack.jit import kernel
 
 
 @kernel
-def peak(response: Floats, prior: Floats) -> tuple[float, float, float]:
-    """Shift y, shift x and height of the first greatest response x prior, in raster order."""
+def peak(response: Floats, prior: Floats, pinned: bool) -> tuple[float, float, float, int, int]:
+    """Shift y, shift x, height, row and column of the first greatest response x prior.
+
+    A `pinned` peak is at zero shift, whatever the response.
+    """
+    if pinned:
+        return 0.0, 0.0, float(response[0, 0]), 0, 0
     row, column = divmod(int((response * prior).argmax()), len(response))
-    height = float(response[row, column])
-    return _vertex(response[:, column], row), _vertex(response[row, :], column), height
+    y, x = _vertex(response[:, column], row), _vertex(response[row, :], column)
+    return y, x, float(response[row, column]), row, column
+
+
+@kernel
+def rival(response: Floats, row: int, column: int, distance: int) -> float:
+    """The greatest response more than `distance` rows or columns from a cell, the grid wrapping."""
+    side, best = len(response), response[row - len(response) // 2, column]
+    for y in range(side):
+        far_row = (y - row + distance) & side - 1 > 2 * distance
+        for x in range(side):
+            if response[y, x] > best and (
+                far_row or (x - column + distance) & side - 1 > 2 * distance
+            ):
+                best = response[y, x]
+    return float(best)
 
 
 @kernel

@@ -3,7 +3,7 @@
 import numpy as np
 
 from bandtrack.arrays import Array, Floats
-from bandtrack.jit import kernel
+from bandtrack.jit import index, kernel
 from bandtrack.pipeline.layout import PLANES, POSITION_FRACTION
 
 
@@ -13,18 +13,19 @@ def resample(planes: Floats, rows: tuple[int, int], columns: tuple[int, int], si
     above, down = _taps(rows, planes.shape[1], side)
     left, across = _taps(columns, planes.shape[2], side)
     patch = np.empty((PLANES, side, side), np.float32)
-    between = np.zeros(planes.shape[2] + 1, np.float32)  # the last never has any weight
-    following = between[1:]
-    for plane in range(PLANES):
-        for y in range(side):
-            upper = planes[plane, above[y]]
-            lower = planes[plane, min(int(above[y]) + 1, planes.shape[1] - 1)]
-            for x in range(len(upper)):
-                between[x] = upper[x] + down[y] * (lower[x] - upper[x])
-            out = patch[plane, y]
-            for x in range(side):
-                first = between[left[x]]
-                out[x] = first + across[x] * (following[left[x]] - first)
+    _, height, width = planes.shape
+    line = np.zeros((PLANES, width + 1), np.float32)  # the last column never has any weight
+    for y in range(side):
+        upper, lower, weight = above[y], index(min(int(above[y]) + 1, height - 1)), down[y]
+        for plane in range(PLANES):
+            for x in range(width):
+                first = planes[plane, upper, x]
+                line[plane, x] = first + weight * (planes[plane, lower, x] - first)
+        for x in range(side):
+            before, weight = index(left[x]), across[x]
+            for plane in range(PLANES):
+                first = line[plane, before]
+                patch[plane, y, x] = first + weight * (line[plane, before + index(1)] - first)
     return patch
 
 

@@ -24,9 +24,8 @@ from bandtrack.trackers.fast.settings import Settings
 _OF_THREE_BANDS = np.array([[1, 0, -1], [-1, 2, -1], [1, 1, 1]]) / np.sqrt([[2], [6], [3]])
 # With a material there is one opponent colour, and the material takes the other's channel.
 _OF_TWO_BANDS = np.array([[1, -1, 0], [0, 0, 0], [1, 1, 0]]) / np.sqrt([[2.0], [1.0], [4 / 3]])
-# The mean square of each group of channels on a typical target.
-_TYPICAL_GRADIENTS, _TYPICAL_CHROMA, _TYPICAL_BRIGHTNESS = 0.34, 0.14, 0.14
-_FAINT = 0.03  # of that: a cue that is absent is not raised without bound
+# The mean square of each group of channels on a typical target, before its weight.
+_TYPICAL_GRADIENTS, _TYPICAL_CHROMA, _TYPICAL_BRIGHTNESS = 0.1, 0.0015, 0.021
 
 
 def fit_projection(
@@ -45,20 +44,21 @@ def fit_projection(
     roles = ChannelRoles.of(channels)
     projection = np.zeros((channels, CUES))
     components = _principal_components(gradients)[: roles.gradients.stop]
-    projection[roles.gradients, :GRADIENT_CUES] = settings.gradient_weight * components * fields
-    projection[roles.chroma, MEAN_CUES] = settings.chroma_weight * colours[:2]
-    projection[roles.brightness, MEAN_CUES] = settings.brightness_weight * colours[2]
+    projection[roles.gradients, :GRADIENT_CUES] = components * fields
+    projection[roles.chroma, MEAN_CUES] = colours[:2]
+    projection[roles.brightness, MEAN_CUES] = colours[2]
 
     # Evening out must not undo the weight that the plain bands have lost to the material.
     on_target = maps["mask"].ravel() / maps["mask"].sum()
     strength = (projection[:, :LIKELIHOOD_CUE] @ centred) ** 2 @ on_target / mapping.plain**2
     strength[roles.gradients] *= mapping.plain
-    for group, typical in (
-        (roles.gradients, _TYPICAL_GRADIENTS),
-        (roles.chroma, _TYPICAL_CHROMA),
-        (roles.brightness, _TYPICAL_BRIGHTNESS),
+    for group, typical, weight in (
+        (roles.gradients, _TYPICAL_GRADIENTS, settings.gradient_weight),
+        (roles.chroma, _TYPICAL_CHROMA, settings.chroma_weight),
+        (roles.brightness, _TYPICAL_BRIGHTNESS, settings.brightness_weight),
     ):
-        projection[group] *= (strength[group].sum() / typical + _FAINT) ** (-settings.evenness / 2)
+        relative = strength[group].sum() / typical + settings.faint
+        projection[group] *= weight * relative ** (-settings.evenness / 2)
 
     if mapping.has_material:
         projection[roles.material, MEAN_CUES] = settings.material_weight * np.array([0, -1, 1])

@@ -1,30 +1,31 @@
-"""The state of a track, and the pure functions that steer the engine from it.
+"""The pure functions that steer the engine from a track's state.
 
-A frame is `begin_frame`, then `advance` on each measurement until it asks for no further step.
-They see no pixel and no engine, and take a few dozen scalar operations.
+A frame is `begin_frame`, then `advance` on each measurement until it asks for no further step:
+
+    scan ... scan -> verify -> follow -> retake ... -> recentre
+
+Most frames only follow. The functions see no pixel and no engine, and need no operation but the
+four of arithmetic and comparisons.
 """
 
 from typing import NamedTuple
 
 from bandtrack.pipeline.engine import Command, Measurement
-from bandtrack.trackers.fast.confidence import Confidence
+from bandtrack.trackers.fast import outcomes
+from bandtrack.trackers.fast.confidence import Baseline, judge
 from bandtrack.trackers.fast.exposure import Exposure
 from bandtrack.trackers.fast.motion import Motion, Window
+from bandtrack.trackers.fast.search import MAX_SWEEP
 from bandtrack.trackers.fast.settings import Settings
+from bandtrack.trackers.fast.state import Candidate, Task, Track, TrackState
 
 MAX_RETAKES = 2  # of one frame, while its light is still being measured
-
-
-class TrackState(NamedTuple):
-    """All that the host knows of a track. The engine has the rest: its model and histograms."""
-
-    motion: Motion
-    exposure: Exposure
-    confidence: Confidence
-    window: Window  # of the latest step
-    age: int = 1  # frames since the target was learnt afresh, that one included
-    retakes_left: int = 0  # in this frame, for a jump of the light
-    may_recentre: bool = False  # in this frame, after a leap
+MAX_STEPS = (1 + MAX_SWEEP) + 1 + 1 + MAX_RETAKES + 1  # of one frame, in the order above
+EARLY_FRAMES = 6  # the filter is trained on each of these
+TRAINING_PERIOD = 3  # and then on every third, which also keeps it from chasing an occluder
+NEAR_FRAMES = 3  # for which a lost target is sought only near its last place
+CONFIRMATIONS = 2  # frames running, before a candidate takes over
+WEARY_PERIOD = 8  # frames between scans, once a track has looked wrong for long
 
 
 class Step(NamedTuple):
@@ -35,16 +36,6 @@ class Step(NamedTuple):
     command: Command
 
 
-def placed(motion: Motion) -> TrackState:
-    """A track that knows only where its target is. It must be trained before its first frame."""
-    return TrackState(
-        motion=motion,
-        exposure=Exposure(first_gains=(), first_bright=0.0),
-        confidence=Confidence(usual=0.0, least=0.0),
-        window=motion.window(ahead=0),
-    )
-
-
 def training_step(motion: Motion, exposure: Exposure) -> Step:
     """The step that learns the target where it is, and forgets all else."""
     (rows, down), (columns, across) = motion.bounds.axes(motion.window(ahead=0))
@@ -53,9 +44,11 @@ def training_step(motion: Motion, exposure: Exposure) -> Step:
         columns=across,
         gains=exposure.gains,
         ceiling=exposure.ceiling,
+        learn=True,
+        train=True,
         rate=1.0,
+        template_rate=1.0,
         colour_rate=1.0,
-        box_weight=0.0,
         restart=True,
     )
     return Step(rows, columns, command)
@@ -65,58 +58,126 @@ def trained(
     motion: Motion, exposure: Exposure, found: Measurement, settings: Settings
 ) -> TrackState:
     """The state after training, whose last step measured `found`."""
-    return TrackState(
-        motion=motion,
-        exposure=exposure._replace(first_light=found.light or 1.0),
-        confidence=Confidence.first(found.peak, settings),
-        window=motion.window(ahead=0),
-    )
+    exposure = exposure._replace(first_light=found.light or 1.0)
+    track = Track.first(motion, exposure, Baseline.first(found, settings), motion.box)
+    return TrackState(track, Task.FOLLOW, motion.window(ahead=0), exposure)
 
 
 def begin_frame(state: TrackState, settings: Settings) -> tuple[TrackState, Step]:
     """A frame's first step, which also learns as far as the last frame was trusted."""
-    state = state._replace(
-        window=state.motion.window(settings.momentum),
-        age=state.age + 1,
-        retakes_left=MAX_RETAKES,
-        may_recentre=True,
-    )
-    return state, _search(state, settings, trust=state.confidence.trust)
+    track = state.track
+    if track.candidate:
+        state = TrackState(track, Task.VERIFY, track.candidate.window, track.exposure)
+    elif _should_scan(track, settings):
+        everywhere = track.lost_frames > NEAR_FRAMES
+        search, windows = track.search.next(track.motion.bounds, everywhere, settings)
+        state = _scanning(track._replace(search=search), windows, settings)
+    else:
+        state = _following(track, settings)
+    return state, _step(state, settings, track.trust)
 
 
 def advance(
     state: TrackState, found: Measurement, settings: Settings
 ) -> tuple[TrackState, Step | None]:
     """Take a step's measurement. Gives another step on this frame, or None once it is settled."""
-    exposure = state.exposure
-    if state.retakes_left:
+    if state.task is Task.FOLLOW:
+        return _after_following(state, found, settings)
+    if state.task is Task.VERIFY:
+        return _after_verifying(state, found, settings)
+    track, best = state.track, state.track.candidate
+    usual = track.baseline.usual_peak if track.lost_frames else track.baseline.first_peak
+    if found.peak > (best.peak if best else settings.candidate * usual):
+        track = track._replace(candidate=Candidate(state.window.centred_on(found), found.peak))
+    return _go_on(_scanning(track, state.queue, settings), settings)
+
+
+def _should_scan(track: Track, settings: Settings) -> bool:
+    if track.lost_frames:
+        return True
+    eager = track.poor_frames < settings.patience or track.age % WEARY_PERIOD == 0
+    return eager and track.identity < settings.doubted
+
+
+def _scanning(track: Track, windows: tuple[Window, ...], settings: Settings) -> TrackState:
+    """Scan the next window. With none left, verify the best candidate, if there is one."""
+    if windows:
+        return TrackState(track, Task.SCAN, windows[0], track.exposure, windows[1:])
+    if track.candidate is None:
+        return _following(track, settings)
+    if not track.lost_frames and track.motion.covers(track.candidate.window):
+        return _following(track._replace(candidate=None), settings)
+    return TrackState(track, Task.VERIFY, track.candidate.window, track.exposure)
+
+
+def _following(track: Track, settings: Settings) -> TrackState:
+    window = track.motion.window(settings.momentum)
+    return TrackState(track, Task.FOLLOW, window, track.exposure, (), MAX_RETAKES, True)
+
+
+def _after_verifying(
+    state: TrackState, found: Measurement, settings: Settings
+) -> tuple[TrackState, Step | None]:
+    track, place = state.track, state.window.centred_on(found)
+    scores = judge(found, track.baseline, settings)
+    candidate = None
+    if track.candidate and outcomes.passes(track, place, scores, settings):
+        candidate = Candidate(place, found.peak, track.candidate.confirmed + 1)
+        if candidate.confirmed == CONFIRMATIONS:
+            return state._replace(track=outcomes.taken_over(track, place, scores, settings)), None
+    return _go_on(_following(track._replace(candidate=candidate), settings), settings)
+
+
+def _after_following(
+    state: TrackState, found: Measurement, settings: Settings
+) -> tuple[TrackState, Step | None]:
+    track, task, window, exposure, _, retakes_left, may_recentre = state
+    if retakes_left:
         exposure, jumped = exposure.after(found.light, settings)
         if jumped:
-            state = state._replace(exposure=exposure, retakes_left=state.retakes_left - 1)
-            return state, _search(state, settings, trust=0.0)
+            state = state._replace(exposure=exposure, retakes_left=retakes_left - 1)
+            return _go_on(state, settings)
 
-    motion, target = state.motion, state.window.centred_on(found)
-    if state.may_recentre and motion.is_leap(found, settings):
-        state = state._replace(exposure=exposure, window=target, retakes_left=0, may_recentre=False)
-        return state, _search(state, settings, trust=0.0)
+    place = window.centred_on(found)
+    worthwhile = (
+        not track.lost_frames or found.peak > settings.candidate * track.baseline.usual_peak
+    )
+    if may_recentre and worthwhile and track.motion.is_leap(found, settings):
+        return _go_on(TrackState(track, task, place, exposure), settings)
 
-    confidence = state.confidence.after(found.peak, settings)
-    if confidence.value >= settings.lost:
-        motion = motion.moved(target).resized(found, confidence.trust, settings)
-    return state._replace(motion=motion, exposure=exposure, confidence=confidence), None
+    scores = judge(found, track.baseline, settings)
+    if scores.match < outcomes.needed_match(track, settings.lost, settings):
+        return TrackState(outcomes.missed(track), task, window, exposure), None
+    track = outcomes.followed(track, place, exposure, found, scores, settings)
+    return TrackState(track, task, window, exposure), None
 
 
-def _search(state: TrackState, settings: Settings, trust: float) -> Step:
+def _go_on(state: TrackState, settings: Settings) -> tuple[TrackState, Step]:
+    return state, _step(state, settings, trust=0.0)
+
+
+def _step(state: TrackState, settings: Settings, trust: float) -> Step:
     """The step that searches the state's window, learning at `trust` of the full rates."""
-    (rows, down), (columns, across) = state.motion.bounds.axes(state.window)
-    early = settings.early_rate / state.age
+    track, following = state.track, state.task is Task.FOLLOW
+    (rows, down), (columns, across) = track.motion.bounds.axes(state.window)
+    early = settings.early_rate / (track.age + 1)
+    least = settings.takeover_rate if track.jumped else early
+    due = track.jumped or track.age < EARLY_FRAMES or track.age % TRAINING_PERIOD == 0
     command = Command(
         rows=down,
         columns=across,
         gains=state.exposure.gains,
         ceiling=state.exposure.ceiling,
-        rate=trust * max(settings.rate, early),
-        colour_rate=trust * max(settings.colour_rate, early),
-        box_weight=settings.box_weight * state.confidence.usual / settings.likelihood_weight,
+        gradient_gain=track.contrast.gradient_gain,
+        colour_gain=track.contrast.colour_gain,
+        learn=trust > 0,
+        train=trust > 0 and due,
+        rate=trust * max(settings.rate, least),
+        template_rate=trust * max(settings.template_rate, least),
+        colour_rate=trust * following * max(settings.colour_rate, early),
+        box_weight=settings.box_weight * track.baseline.usual_peak / settings.likelihood_weight,
+        anywhere=state.task is Task.SCAN,
+        # A track that may be on the wrong thing has learnt the wrong thing.
+        first_filter=not following and not track.lost_frames,
     )
     return Step(rows, columns, command)

@@ -7,7 +7,6 @@ from bandtrack.fixed.program import SAMPLE
 from bandtrack.trackers.fast.settings import Settings
 
 MAX_CHANGE = 32.0  # since the first frame, either way
-COVERED = 12.0  # a window this many times darker than the planes expect is a covered lens
 HEADROOM = 4.0  # over the bright end of the window, beyond which a pixel is taken to be hot
 
 
@@ -28,8 +27,6 @@ class Exposure(NamedTuple):
 
     def after(self, light: float, settings: Settings) -> tuple["Exposure", bool]:
         """Take a window's mean. True if the light jumped, so that the window is worth redoing."""
-        if light * COVERED < self.first_light * self.factor:
-            return self, False  # more gain would only turn its noise into features
         now = _limit(light / self.first_light)
         step = now / self.last
         if max(step, 1 / step) > settings.light_step:

@@ -51,6 +51,7 @@ def weight_maps(target: Footprint, grid: int, settings: Settings) -> dict[str, F
     return {
         "window": np.outer(hann, hann),
         "mask": rectangle(settings.mask),
+        "support": rectangle(settings.support),
         "prior": gaussian(settings.prior),
         "label": _unit_spectrum(gaussian(settings.label**-2)),
         "box_filter": _unit_spectrum(rectangle(settings.mask)),

@@ -1,6 +1,5 @@
 """The box, the window that is searched for it, and how a measurement moves and reshapes it."""
 
-import math
 from typing import NamedTuple
 
 from bandtrack.box import Box
@@ -27,6 +26,10 @@ class Window(NamedTuple):
     def centred_on(self, found: Measurement) -> "Window":
         x, y = self.x + found.shift_x * self.cell_w, self.y + found.shift_y * self.cell_h
         return Window(x, y, self.cell_w, self.cell_h)
+
+    def is_within(self, cells: float, other: "Window") -> bool:
+        across, down = (other.x - self.x) / self.cell_w, (other.y - self.y) / self.cell_h
+        return across**2 + down**2 < cells**2
 
     def region(self, grid: int) -> Box:
         """The positions that the response covers, once its zero shift is moved to the middle."""
@@ -97,15 +100,22 @@ class Motion(NamedTuple):
 
     def is_leap(self, found: Measurement, settings: Settings) -> bool:
         """Whether the target lies so far out that the taper has dimmed it, and skewed its size."""
-        return (
-            math.hypot(found.shift_x, found.shift_y) >= settings.leap * self.bounds.footprint.side
-        )
+        cells = self.bounds.footprint
+        return found.shift_x**2 + found.shift_y**2 >= settings.leap**2 * cells.width * cells.height
+
+    def covers(self, place: Window) -> bool:
+        return abs(place.x - self.x) < self.w / 2 and abs(place.y - self.y) < self.h / 2
+
+    def restarted(self, at: Window) -> "Motion":
+        """At rest in a window's centre, with its size."""
+        cells, (_, x, y, *_) = self.bounds.footprint, self.moved(at)
+        return Motion(self.bounds, x, y, at.cell_w * cells.width, at.cell_h * cells.height)
 
     def moved(self, to: Window) -> "Motion":
         x, y = _clamp(to.x, *self.bounds.x_range), _clamp(to.y, *self.bounds.y_range)
         vx = self.vx + VELOCITY_RATE * (x - self.x - self.vx)
         vy = self.vy + VELOCITY_RATE * (y - self.y - self.vy)
-        return self._replace(x=x, y=y, vx=vx, vy=vy)
+        return Motion(self.bounds, x, y, self.w, self.h, vx, vy)
 
     def resized(self, found: Measurement, trust: float, settings: Settings) -> "Motion":
         """Follow the measured stretch; `trust` runs from 0 to 1."""
@@ -115,14 +125,19 @@ class Motion(NamedTuple):
         inertia = 2 * found.inertia * moment_unit(bounds.footprint, settings)
         growth = settings.growth * (found.stretch_x + found.stretch_y) / inertia
         widening = settings.reshaping * (found.stretch_x - found.stretch_y) / inertia
-        excess = settings.shape_memory * math.log(self.w / self.h / bounds.first_shape) / 2
+        shape = self.w / self.h
+        excess = settings.shape_memory * (shape - bounds.first_shape) / (shape + bounds.first_shape)
         limit = settings.max_growth
         wider = _clamp(growth + widening, -limit, limit) - excess
         taller = _clamp(growth - widening, -limit, limit) + excess
-        return self._replace(
-            w=_clamp(self.w * math.exp(trust * wider), MIN_SIDE, bounds.largest[0]),
-            h=_clamp(self.h * math.exp(trust * taller), MIN_SIDE, bounds.largest[1]),
-        )
+        w = _clamp(self.w * _factor(trust * wider), MIN_SIDE, bounds.largest[0])
+        h = _clamp(self.h * _factor(trust * taller), MIN_SIDE, bounds.largest[1])
+        return Motion(bounds, self.x, self.y, w, h, self.vx, self.vy)
+
+
+def _factor(growth: float) -> float:
+    """Like the exponential of a small growth, it is undone by the opposite growth."""
+    return (2 + growth) / (2 - growth)
 
 
 def _clamp(value: float, low: float, high: float) -> float:

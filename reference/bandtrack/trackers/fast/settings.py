@@ -6,16 +6,16 @@ from dataclasses import dataclass
 @dataclass(frozen=True)
 class Settings:
     # The search window
-    region: float = 3.5  # its side, for a square target
-    squareness: float = 0.5  # 0 gives it the target's shape, and 1 makes it square
+    region: float = 2.9  # its side, for a square target
+    squareness: float = 0.3  # 0 gives it the target's shape, and 1 makes it square
     taper: float = 0.4  # the power of its Hann window
     momentum: float = 0.28  # the share of the target's velocity by which it moves ahead
     prior: float = 0.11  # the precision of the Gaussian that favours small movements
     leap: float = 0.3  # after a longer movement, the window is centred and searched again
 
     # Planes
-    span: float = 100.0  # levels between the first window's dark and bright ends
-    balance: float = 0.37  # how far colour video is white-balanced; spectral bands fully are
+    span: float = 125.0  # levels between the first window's dark and bright ends
+    balance: float = 0.25  # how far colour video is white-balanced; spectral bands fully are
     light_rate: float = 0.022  # at which the gain follows the light
     light_step: float = 1.3  # a greater change between two frames is followed at once
 
@@ -31,23 +31,27 @@ class Settings:
     least_plain: float = 0.25  # the weight that the plain bands keep even then
 
     # Features
-    floor: float = 11.0  # gradients well under this many levels count for little
-    clip: float = 0.31  # the most that a normalised gradient bin may be
-    gradient_weight: float = 2.6
-    spectral_weight: float = 0.19  # of SSHMG's bins, against BHOG's
-    brightness_weight: float = 0.78
-    chroma_weight: float = 9.7
-    material_weight: float = 4.7
-    likelihood_weight: float = 1.45
-    evenness: float = 0.37  # how far a cue's weight makes up for its strength in frame 1
+    floor: float = 16.0  # gradients well under this many levels count for little
+    clip: float = 0.25  # the most that a normalised gradient bin may be
+    gradient_weight: float = 3.0
+    spectral_weight: float = 0.3  # of SSHMG's bins, against BHOG's
+    brightness_weight: float = 2.6
+    chroma_weight: float = 11.5
+    material_weight: float = 7.0
+    likelihood_weight: float = 2.0
+    evenness: float = 0.7  # how far a cue's weight makes up for its strength in frame 1
+    faint: float = 0.15  # of a typical strength: an absent cue is not raised without bound
+    contrast_rate: float = 0.04  # at which the channels' gains make up for later changes
+    contrast_memory: float = 0.67  # how strongly those gains are drawn back to 1
 
     # The filter
-    label: float = 0.083  # the deviation of the desired response
-    mask: float = 0.95  # the filter's extent
-    rate: float = 0.066  # at which the model learns
-    early_rate: float = 0.48  # or this over the frame's number, while that is more
-    anchor: float = 0.34  # the first frame's lasting share of the model
-    box_weight: float = 0.45  # of the box filter on the likelihood, against the usual peak
+    label: float = 0.1  # the deviation of the desired response
+    mask: float = 1.0  # the filter's extent
+    rate: float = 0.06  # at which the model learns
+    template_rate: float = 0.18  # and the template, which size and match are judged by
+    early_rate: float = 0.48  # either is this over the frame's number, while that is more
+    anchor: float = 0.35  # the first frame's lasting share of the model
+    box_weight: float = 0.28  # of the box filter on the likelihood, against the usual peak
 
     # Colour histograms
     colour_rate: float = 0.013
@@ -60,19 +64,39 @@ class Settings:
     # Size and shape
     reach: float = 0.56  # of the cells that count
     edge: float = 3.2  # the power at which their weight falls off; 2 is a Gaussian
-    chroma_emphasis: float = 0.25  # these three are against the gradients' weight
+    chroma_emphasis: float = 0.5  # these three are against the gradients' weight
     material_emphasis: float = 1.0
     likelihood_emphasis: float = 0.75
-    growth: float = 1.37  # gain on a measured change of size, which reads low
-    reshaping: float = 0.63  # and of shape
+    growth: float = 0.9  # gain on a measured change of size, which reads low
+    reshaping: float = 0.4  # and of shape
     max_growth: float = 0.095  # in one frame
-    shape_memory: float = 0.044  # the rate at which the shape returns to the first one
+    shape_memory: float = 0.05  # the rate at which the shape returns to the first one
 
-    # Confidence: the peak against the usual one
+    # The match with what the track has lately followed
+    support: float = 0.95  # the extent that is compared
+    peak_share: float = 0.5  # of the peak over the usual one; the rest is likeness to the template
+    rival_weight: float = 0.2  # of the second peak over the first, which counts against it
     first_peak: float = 0.7  # the usual peak at first, against the first frame's own
     least_peak: float = 0.15  # and how low it may go
     peak_rate: float = 0.064  # at which the usual peak follows a trusted one
     doubtful_peak_rate: float = 0.013  # and an untrusted one
-    lost: float = 0.25  # under this confidence the box stays put
-    unsure: float = 0.28  # learning begins here
-    sure: float = 0.75  # and has its full rate from here
+    lost: float = 0.33  # under this match the box stays put, and a search begins
+    unsure: float = 0.3  # learning begins here
+    sure: float = 0.55  # and has its full rate from here
+    found: float = 0.1  # under this confidence the target is not reported as found
+
+    # The search for a lost target
+    spacing: float = 0.6  # between windows, as a share of their side
+    candidate: float = 0.3  # a peak over this share of the usual one is looked at again
+    refound_near: float = 0.52  # the match that a place near the last good one needs at first
+    refound: float = 0.62  # and that any other place needs
+    wariness: float = 0.01  # by which `lost` and `refound_near` rise towards that in each frame
+
+    # The search for a better target, by identity: the likeness to the first frame
+    colour_share: float = 0.41  # of identity; the rest is the gradients'
+    doubted: float = 0.45  # under this identity the search runs beside the track
+    good: float = 0.85  # a good place has this share of the usual identity
+    patience: float = 40.0  # frames after the last good place, for which it runs at full rate
+    takeover: float = 0.5  # the identity that a candidate needs
+    takeover_lead: float = 0.12  # and its lead over the track's
+    takeover_rate: float = 0.5  # at which the model then learns it

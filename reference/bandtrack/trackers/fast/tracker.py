@@ -16,13 +16,14 @@ from bandtrack.pipeline.layout import PLANES
 from bandtrack.sensor import Sensor
 from bandtrack.tracker import Response, Result
 from bandtrack.trackers.fast import control, spectral
-from bandtrack.trackers.fast.control import Step, TrackState
+from bandtrack.trackers.fast.control import Step
 from bandtrack.trackers.fast.digitise import Digitiser
 from bandtrack.trackers.fast.exposure import Exposure
 from bandtrack.trackers.fast.fitting import fit_setup
 from bandtrack.trackers.fast.motion import Motion
 from bandtrack.trackers.fast.plane_mapping import fit_mapping
 from bandtrack.trackers.fast.settings import Settings
+from bandtrack.trackers.fast.state import TrackState
 
 # The first step fills the colour histograms, the second takes a sample with their likelihoods,
 # and the third makes that sample the model.
@@ -84,8 +85,10 @@ class FastTracker(SelectingTracker):
             self._begin_step(frame, step)
             state, step = control.advance(state, self.engine.finish(), self._settings)
         self._state = state
-        result = Result(state.motion.box, state.confidence.value)
-        self._reselect(frame, result.box)
+        result = state.track.result
+        if result.found:
+            self._motion = state.track.motion
+            self._reselect(frame, result.box)
         self._shape = frame.shape
         return result
 
@@ -106,12 +109,12 @@ class FastTracker(SelectingTracker):
 
     def _place(self, frame: Frame, box: Box) -> None:
         self._submitted = None
-        self._state = control.placed(Motion.first(box, frame, self.engine.grid, self._settings))
+        self._motion = Motion.first(box, frame, self.engine.grid, self._settings)
 
     def _learn_afresh(self, frame: Frame) -> None:
         """Fit planes and channels to the box in this frame, and train on it."""
         settings, engine, selector = self._settings, self.engine, self._selector
-        motion = self._state.motion
+        motion = self._motion
         (rows, _), (columns, _) = motion.bounds.axes(motion.window(ahead=0))
         self._digitise = Digitiser(frame.crop(rows, columns))
         crop = self._digitise(frame.crop(rows, columns))

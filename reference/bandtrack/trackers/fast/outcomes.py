@@ -1,0 +1,101 @@
+"""The three ways in which a frame can end: the target is followed, missed, or found elsewhere."""
+
+from bandtrack.pipeline.engine import Measurement
+from bandtrack.tracker import Result
+from bandtrack.trackers.fast.confidence import Scores, trust_in
+from bandtrack.trackers.fast.exposure import Exposure
+from bandtrack.trackers.fast.motion import Window
+from bandtrack.trackers.fast.search import Search
+from bandtrack.trackers.fast.settings import Settings
+from bandtrack.trackers.fast.state import Track
+
+IDENTITY_RATE = 0.5
+USUAL_IDENTITY_RATE = 0.02
+CONFIDENCE_RATE = 0.4
+CONFIDENCE_DECAY = 0.5  # in each frame without a match
+GOOD_TRUST = 0.8
+NEAR = 3.0  # target sizes from the last good place
+
+
+def needed_match(track: Track, at_first: float, settings: Settings) -> float:
+    """The longer a target has been lost, the more chances other things have had to pass for it."""
+    return min(at_first + settings.wariness * track.lost_frames, settings.refound)
+
+
+def passes(track: Track, place: Window, scores: Scores, settings: Settings) -> bool:
+    """Whether a candidate may be the target."""
+    if not track.lost_frames:
+        return scores.identity >= max(settings.takeover, track.identity + settings.takeover_lead)
+    near = track.search.origin.is_within(NEAR * track.motion.bounds.footprint.side, place)
+    at_first = settings.refound_near if near else settings.refound
+    return scores.match >= needed_match(track, at_first, settings)
+
+
+def followed(
+    track: Track,
+    place: Window,
+    exposure: Exposure,
+    found: Measurement,
+    scores: Scores,
+    settings: Settings,
+) -> Track:
+    trust = trust_in(scores.match, settings)
+    motion = track.motion.moved(place).resized(found, trust, settings)
+    identity = _towards(track.identity, scores.identity, IDENTITY_RATE)
+    usual_identity = _towards(track.usual_identity, scores.identity, USUAL_IDENTITY_RATE)
+    good = trust > GOOD_TRUST and identity >= max(settings.doubted, settings.good * usual_identity)
+    search, poor_frames = track.search, 0 if good else track.poor_frames + 1
+    if good or poor_frames > settings.patience:
+        search = Search(motion.window(ahead=0), 0 if good else search.around, search.sweep)
+
+    confidence = _towards(track.result.confidence, scores.confidence, CONFIDENCE_RATE)
+    is_found = confidence >= settings.found
+    return Track(
+        motion=motion,
+        exposure=exposure,
+        baseline=track.baseline.after(found.peak, trust, settings),
+        search=search,
+        result=Result(motion.box if is_found else track.result.box, confidence, is_found),
+        contrast=track.contrast.after(found, track.baseline, trust, settings),
+        candidate=None if track.lost_frames else track.candidate,
+        identity=identity,
+        usual_identity=usual_identity,
+        age=track.age + 1,
+        poor_frames=poor_frames,
+        trust=trust,
+    )
+
+
+def missed(track: Track) -> Track:
+    """Nothing moves, and nothing is learnt."""
+    return track._replace(
+        result=Result(track.result.box, CONFIDENCE_DECAY * track.result.confidence, False),
+        lost_frames=track.lost_frames + 1,
+        trust=0.0,
+        jumped=False,
+    )
+
+
+def taken_over(track: Track, place: Window, scores: Scores, settings: Settings) -> Track:
+    """The track goes to a candidate. If it had been on the wrong thing, it soon forgets that."""
+    motion, wrong = track.motion.restarted(place), not track.lost_frames
+    baseline = track.baseline
+    if wrong:
+        baseline = baseline._replace(usual_peak=settings.first_peak * baseline.first_peak)
+    is_found = scores.confidence >= settings.found
+    return track._replace(
+        motion=motion,
+        baseline=baseline,
+        search=track.search._replace(origin=place),
+        result=Result(motion.box if is_found else track.result.box, scores.confidence, is_found),
+        candidate=None,
+        identity=scores.identity,
+        age=track.age + 1,
+        lost_frames=0,
+        trust=1.0 if wrong else trust_in(scores.match, settings),
+        jumped=wrong,
+    )
+
+
+def _towards(value: float, goal: float, rate: float) -> float:
+    return value + rate * (goal - value)
