@@ -20,9 +20,13 @@ RELAXATION_FRACTION = 16
 RELAXATION = round(2**RELAXATION_FRACTION / PENALTY_GROWTH)
 
 
-def blend(model: Ints, sample: Ints, first: Ints, anchor: int, rate: int, guard_bits: int) -> Ints:
-    """The model, with its guard bits, moved towards a mixture of the sample and the first one."""
-    goal = sample + round_shift((first - sample) * anchor, TAPER.fraction)
+def anchored(sample: Ints, first: Ints, anchor: int) -> Ints:
+    """The mixture of the sample and the first one, towards which model and template move."""
+    return sample + round_shift((first - sample) * anchor, TAPER.fraction)
+
+
+def blend(model: Ints, goal: Ints, rate: int, guard_bits: int = 0) -> Ints:
+    """The model, with its guard bits, moved towards a goal that has none."""
     return model + round_shift(((goal << guard_bits) - model) * rate, TAPER.fraction)
 
 

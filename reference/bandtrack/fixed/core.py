@@ -1,4 +1,4 @@
-"""The whole core, bit for bit: one step learns the previous sample and searches the next window."""
+"""The whole core, bit for bit: a step may learn the previous sample, and searches a window."""
 
 from collections import defaultdict
 from functools import partial
@@ -14,19 +14,22 @@ from bandtrack.fixed.features import likelihood, projection
 from bandtrack.fixed.features.normalise import normalise
 from bandtrack.fixed.features.orientation import orientation, plane_sums
 from bandtrack.fixed.fft import transform
-from bandtrack.fixed.peak import peak
+from bandtrack.fixed.peak import peak, rival
 from bandtrack.fixed.planes import light, planes
 from bandtrack.fixed.program import Coefficients, Control, Readings
 from bandtrack.fixed.resample import resample
 from bandtrack.fixed.shift import recentre
+from bandtrack.fixed.similarity import similarity
 from bandtrack.fixed.size import moments
 from bandtrack.frame import Frame
+from bandtrack.pipeline.layout import rival_distance
 
 
 class CoreModel:
     """The core's memories and its step.
 
-    After a step, `stages` has each stage's output and `clamps` its count of saturated words.
+    After a step, `stages` has each stage's latest output, and `clamps` its count of saturated
+    words in that step.
     """
 
     def __init__(self, config: CoreConfig) -> None:
@@ -35,6 +38,10 @@ class CoreModel:
         self.sample = np.zeros(spectra, np.int64)
         self.first = np.zeros(spectra, np.int64)
         self.model = np.zeros(spectra, np.int64)
+        self.template = np.zeros(spectra, np.int64)
+        self.first_centred = np.zeros(spectra, np.int64)
+        self.filter = np.zeros(spectra, np.int64)
+        self.first_filter = np.zeros(spectra, np.int64)
         self.histograms = np.zeros((2, 1 << 3 * config.colour_bits), np.int64)
         self.stages: dict[str, Ints] = {}
         self.clamps: dict[str, Clamp] = {}
@@ -53,53 +60,65 @@ class CoreModel:
         config, given = self.config, self.coefficients
         clamps = self.clamps = defaultdict(partial(Clamp, config.word_bits))
 
-        template, filters = self._learn(control)
+        if control.learn:
+            self._learn(control)
         bins, features = self._features(crop, control)
         spectra = transform(features, config, clamps["spectra"])
+        filters = self.first_filter if control.first_filter else self.filter
         shift = config.filter_fraction + config.sample_fraction - config.response_fraction
         product = clamps["response"](correlate(filters, spectra, shift))
         response = transform(product, config, clamps["response"], inverse=True)[0]
-        y, x, height = (
-            (0, 0, int(response[0, 0])) if control.restart else peak(response, given.maps["prior"])
-        )
+        prior = 1 if control.anywhere else given.maps["prior"]
+        y, x, height, row, column = peak(response, prior, bool(control.restart))
         self.sample = recentre(spectra, (y, x), config, clamps["centred"])
         centred = transform(self.sample, config, clamps["centred"], inverse=True)
         stretch_x, stretch_y, inertia = moments(
-            centred, template, given.maps, given.emphasis, config
+            centred, self.template, given.maps, given.emphasis, config
         )
-        shares = np.stack([given.maps["target"], given.maps["surround"]])
-        self.histograms = likelihood.learn(
-            self.histograms, bins, shares, (y, x), control.colour_rate
-        )
+        if control.colour_rate:  # at a rate of zero, learning would change nothing
+            shares = np.stack([given.maps["target"], given.maps["surround"]])
+            self.histograms = likelihood.learn(
+                self.histograms, bins, shares, (y, x), control.colour_rate
+            )
 
         self.stages.update(spectra=spectra, response=response, centred=centred)
         return Readings(
             shift_x=x,
             shift_y=y,
             peak=height,
+            rival=rival(response, row, column, rival_distance(config.grid)),
             stretch_x=stretch_x,
             stretch_y=stretch_y,
             inertia=inertia,
+            **similarity(centred, self.template, self.first_centred, given.maps["support"], config),
             light=light(crop, given.picks[1], control.ceiling),
             saturated=any(clamp.count for clamp in clamps.values()),
         )
 
-    def _learn(self, control: Control) -> tuple[Ints, Ints]:
-        config, given, clamps = self.config, self.coefficients, self.clamps
+    def _learn(self, control: Control) -> None:
+        config = self.config
         if control.restart:
             self.first = self.sample
-        self.model = admm.blend(
-            self.model, self.sample, self.first, given.anchor, control.rate, config.guard_bits
-        )
+        goal = admm.anchored(self.sample, self.first, self.coefficients.anchor)
+        self.model = admm.blend(self.model, goal, control.rate, config.guard_bits)
         model = round_shift(self.model, config.guard_bits)
-        template = transform(model, config, clamps["template"], inverse=True)
-        clamp = clamps["filter"]
-        filters = admm.train(model, given.maps["label"], given.maps["mask"], config, clamp)
-        filters = admm.add_box_filter(
-            filters, given.maps["box_filter"], control.box_weight, config, clamp
+        cells = transform(goal, config, self.clamps["template"], inverse=True)
+        if control.restart:
+            self.first_centred = cells
+        self.template = admm.blend(self.template, cells, control.template_rate)
+        self.stages.update(model=model, template=self.template)
+        if control.train:
+            self._train(model, control)
+
+    def _train(self, model: Ints, control: Control) -> None:
+        config, maps, clamp = self.config, self.coefficients.maps, self.clamps["filter"]
+        filters = admm.train(model, maps["label"], maps["mask"], config, clamp)
+        self.filter = admm.add_box_filter(
+            filters, maps["box_filter"], control.box_weight, config, clamp
         )
-        self.stages.update(model=model, template=template, filter=filters)
-        return template, filters
+        if control.restart:
+            self.first_filter = self.filter
+        self.stages.update(filter=self.filter)
 
     def _features(self, crop: Frame, control: Control) -> tuple[Ints, Ints]:
         config, given, clamp = self.config, self.coefficients, self.clamps["features"]
@@ -112,6 +131,9 @@ class CoreModel:
             likelihood.likelihood(bins, self.histograms, given.pseudocount),
         )
         channels = projection.project(cues, given.projection, config, clamp)
-        features = projection.taper(channels, given.maps["window"], clamp)
+        gains = projection.channel_gains(
+            config.channels, control.gradient_gain, control.colour_gain
+        )
+        features = projection.taper(channels, gains, given.maps["window"], clamp)
         self.stages.update(planes=levels, patch=patch, cues=cues, features=features)
         return bins, features

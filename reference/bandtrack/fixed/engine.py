@@ -11,6 +11,7 @@ from bandtrack.fixed import program
 from bandtrack.fixed.config import CoreConfig
 from bandtrack.fixed.core import CoreModel
 from bandtrack.fixed.program import Coefficients, Control, Format, Gain, Readings, Word
+from bandtrack.fixed.similarity import GROUPS, PRODUCTS
 from bandtrack.frame import Frame
 from bandtrack.pipeline.engine import Command, Measurement, Setup
 
@@ -28,12 +29,11 @@ class CoreBackend(Protocol):
 
 
 class FixedEngine:
-    """An `Engine` on a core. `saturated_steps` counts this track's steps that clamped a word."""
+    """An `Engine` on a core."""
 
     def __init__(self, core: CoreBackend, config: CoreConfig) -> None:
         self.core, self.config = core, config
         self.grid, self.channels = config.grid, config.channels
-        self.saturated_steps = 0
 
     @property
     def response(self) -> Floats | None:
@@ -49,20 +49,20 @@ class FixedEngine:
     def load(self, setup: Setup) -> None:
         self.config.check_bands(len(setup.mix))
         self.core.load(coefficients(setup))
-        self.saturated_steps = 0
 
     def start(self, crop: Frame, command: Command) -> None:
         self._pixels = crop.shape[0] * crop.shape[1]
-        self._restart = command.restart
         self.core.start(crop, control(command, self.grid))
 
     def finish(self) -> Measurement:
         read = self.core.finish()
-        # A restart trains on whatever the last track left, and may well clamp that.
-        self.saturated_steps += read.saturated and not self._restart
         words = program.READING_WORDS
         found = {name: self._real(getattr(read, name), word) for name, word in words.items()}
         found["light"] /= self._pixels
+        for group in GROUPS:
+            unit = 2 ** (found.pop(f"{group}_exponent") - self.config.sample_fraction)
+            for name in PRODUCTS:
+                found[f"{group}_{name}"] *= unit
         return Measurement(**found)
 
     def _real(self, value: int, word: Word) -> float:

@@ -1,4 +1,4 @@
-"""The response's peak, to a fraction of a cell."""
+"""The response's peak, to a fraction of a cell, and the highest of its other peaks."""
 
 import numpy as np
 
@@ -6,15 +6,23 @@ from bandtrack.arrays import Ints
 from bandtrack.fixed.program import SHIFT
 
 
-def peak(response: Ints, prior: Ints) -> tuple[int, int, int]:
-    """Shift y, shift x and height of the first greatest response x prior, in raster order."""
-    side = len(response)
-    row, column = divmod(int(np.argmax(response * prior)), side)
-    return (
-        _vertex(response[:, column], row),
-        _vertex(response[row], column),
-        response[row, column].item(),
-    )
+def peak(response: Ints, prior: Ints | int, pinned: bool = False) -> tuple[int, int, int, int, int]:
+    """Shift y, shift x, height, row and column of the first greatest response x prior.
+
+    A `pinned` peak is at zero shift, whatever the response.
+    """
+    if pinned:
+        return 0, 0, response[0, 0].item(), 0, 0
+    row, column = divmod(int(np.argmax(response * prior)), len(response))
+    y, x = _vertex(response[:, column], row), _vertex(response[row], column)
+    return y, x, response[row, column].item(), row, column
+
+
+def rival(response: Ints, row: int, column: int, distance: int) -> int:
+    """The greatest response more than `distance` rows or columns from a cell, the grid wrapping."""
+    far = np.arange(distance + 1, len(response) - distance)
+    rows, columns = (row + far) % len(response), (column + far) % len(response)
+    return int(max(response[rows].max(), response[:, columns].max()))
 
 
 def _vertex(line: Ints, index: int) -> int:

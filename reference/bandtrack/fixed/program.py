@@ -51,11 +51,12 @@ STEP = Format(POSITION_FRACTION + 1, POSITION_FRACTION)
 FLOOR = Format(18, 0)
 FLOOR_SCALE = CELL**2 << BLUR_BITS  # a gradient is summed over a cell, and then blurred
 CUE = Format(10, 10)
-PROJECTION = Format(16, 11, signed=True)
+PROJECTION = Format(18, 11, signed=True)
+CHANNEL_GAIN = Format(10, 8)
 TAPER = Format(13, 12)  # 0 to 1: windows, masks and rates
 LABEL = Format(16, 15)
 BOX_FILTER = Format(16, 14, signed=True)
-BOX_WEIGHT = Format(17, 15)
+BOX_WEIGHT = Format(12, 10)
 SHARE = Format(18, 22)  # of a histogram, that one pixel adds
 COUNT = Format(24, 22)  # of a histogram, that one bin holds
 LIKELIHOOD = Format(8, 8)
@@ -63,6 +64,8 @@ MOMENT_WEIGHT = Format(12, 11, signed=True)
 EMPHASIS = Format(4, 2)
 SHIFT = Format(11, 5, signed=True)  # in cells
 MOMENT = Format(32, 0, signed=True)
+PRODUCT = Format(16, 0, signed=True)  # a mantissa: times 2**exponent, it has `sample_fraction`
+PRODUCT_EXPONENT = Format(5, 0)
 RESPONSE = Format(24, 0, signed=True)  # room for any `word_bits`, with its `response_fraction`
 
 # Tables of grid x grid words.
@@ -113,14 +116,47 @@ class Control:
     gains: tuple[Gain, ...]  # one for each plane
     ceiling: int  # SAMPLE: the most that one pixel adds to the light
     rate: Annotated[int, Word(TAPER, "Rate at which the model learns", register="rates.model")]
-    colour_rate: Annotated[
-        int, Word(TAPER, "The same for the histograms", register="rates.colours")
+    template_rate: Annotated[
+        int, Word(TAPER, "The same for the template", register="rates.template")
     ]
-    box_weight: Annotated[int, Word(BOX_WEIGHT, "Weight of the likelihood in the response")]
+    learn: Annotated[
+        int, Word(FLAG, "Blend the last sample into both first", register="rates.learn")
+    ]
+    train: Annotated[int, Word(FLAG, "With `learn`: then train the filter", register="rates.train")]
     restart: Annotated[
         int,
-        Word(FLAG, "The last sample becomes the anchor; the shift is 0", register="rates.restart"),
+        Word(
+            FLAG,
+            "With both: that sample and filter become the first; the shift is 0",
+            register="rates.restart",
+        ),
     ]
+    first_filter: Annotated[
+        int, Word(FLAG, "Search with the first filter", register="rates.first_filter")
+    ]
+    anywhere: Annotated[
+        int, Word(FLAG, "Find the peak without the prior", register="rates.anywhere")
+    ]
+    colour_rate: Annotated[int, Word(TAPER, "Rate at which the histograms learn")]
+    # These three change on every frame, so they share one write.
+    box_weight: Annotated[
+        int, Word(BOX_WEIGHT, "Of the likelihood's box filter, in training", register="weights.box")
+    ]
+    gradient_gain: Annotated[
+        int, Word(CHANNEL_GAIN, "Of the gradient channels", register="weights.gradients")
+    ]
+    colour_gain: Annotated[
+        int, Word(CHANNEL_GAIN, "Of chroma and brightness", register="weights.colours")
+    ]
+
+
+def _product(doc: str, register: str) -> Word:
+    return Word(PRODUCT, doc, register=register)
+
+
+def _exponent(group: str) -> Word:
+    doc = f"Bits dropped from the four {group} products"
+    return Word(PRODUCT_EXPONENT, doc, register=f"shift.{group}_exponent")
 
 
 class Readings(NamedTuple):
@@ -129,9 +165,20 @@ class Readings(NamedTuple):
     shift_x: Annotated[int, Word(SHIFT, "The peak's x, in cells", register="shift.x")]
     shift_y: Annotated[int, Word(SHIFT, "The peak's y, in cells", register="shift.y")]
     peak: Annotated[int, Word(RESPONSE, "The response there")]
+    rival: Annotated[int, Word(RESPONSE, "The greatest response away from the peak")]
     stretch_x: Annotated[int, Word(MOMENT, "Over `inertia`, the growth along x")]
     stretch_y: Annotated[int, Word(MOMENT, "The same along y")]
     inertia: Annotated[int, Word(MOMENT, "Weighted gradient energy")]
+    gradient_energy: Annotated[int, _product("Sample x sample", "gradient_squares.sample")]
+    gradient_template: Annotated[int, _product("Template x template", "gradient_squares.template")]
+    gradient_recent: Annotated[int, _product("Sample x template", "gradient_products.recent")]
+    gradient_first: Annotated[int, _product("Sample x first sample", "gradient_products.first")]
+    gradient_exponent: Annotated[int, _exponent("gradient")]
+    colour_energy: Annotated[int, _product("Sample x sample", "colour_squares.sample")]
+    colour_template: Annotated[int, _product("Template x template", "colour_squares.template")]
+    colour_recent: Annotated[int, _product("Sample x template", "colour_products.recent")]
+    colour_first: Annotated[int, _product("Sample x first sample", "colour_products.first")]
+    colour_exponent: Annotated[int, _exponent("colour")]
     light: Annotated[int, Word(LIGHT, "Plane 1's samples, summed over the crop")]
     saturated: bool  # a word of this step's FFTs or arithmetic was clamped
 

@@ -10,6 +10,7 @@ from typing import NamedTuple, Protocol
 from bandtrack.arrays import Floats
 from bandtrack.frame import Frame
 from bandtrack.pipeline.geometry import Sampling
+from bandtrack.pipeline.layout import MAX_PROJECTION
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,6 +27,12 @@ class Setup:
     anchor: float  # the first frame's share of the model
     emphasis: Floats  # each pair of channels' weight in the change of size
     maps: Mapping[str, Floats]  # see `bandtrack.trackers.fast.maps`
+
+    def __post_init__(self) -> None:
+        # Here, so that every engine sees the same weights.
+        object.__setattr__(
+            self, "projection", self.projection.clip(-MAX_PROJECTION, MAX_PROJECTION)
+        )
 
 
 class Command(NamedTuple):

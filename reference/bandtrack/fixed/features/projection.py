@@ -5,9 +5,11 @@ import numpy as np
 from bandtrack.arrays import Ints
 from bandtrack.fixed.arithmetic import Clamp, round_shift
 from bandtrack.fixed.config import CoreConfig
-from bandtrack.fixed.program import CUE, PROJECTION, TAPER
+from bandtrack.fixed.program import CHANNEL_GAIN, CUE, PROJECTION, TAPER
+from bandtrack.pipeline.layout import ChannelRoles
 
 PLANE_SUM_BITS = 12  # 16 pixels of 8 bits
+WEIGHT_FRACTION = 14  # of the window times a channel's gain
 
 
 def cues(gradients: Ints, plane_sums: Ints, likelihoods: Ints) -> Ints:
@@ -22,8 +24,20 @@ def project(cues: Ints, projection: Ints, config: CoreConfig, clamp: Clamp) -> I
     return clamp(round_shift(sums, CUE.fraction + PROJECTION.fraction - config.sample_fraction))
 
 
-def taper(channels: Ints, window: Ints, clamp: Clamp) -> Ints:
-    """Complex pairs x grid x grid: each channel less its mean, times the window."""
+def channel_gains(channels: int, gradient_gain: int, colour_gain: int) -> Ints:
+    """CHANNEL_GAIN words. The likelihood's is 1."""
+    roles, gains = (
+        ChannelRoles.of(channels),
+        np.full(channels, 1 << CHANNEL_GAIN.fraction, np.int64),
+    )
+    gains[roles.gradients], gains[roles.colours] = gradient_gain, colour_gain
+    return gains
+
+
+def taper(channels: Ints, gains: Ints, window: Ints, clamp: Clamp) -> Ints:
+    """Complex pairs x grid x grid: each channel less its mean, times its gain and the window."""
     mean = round_shift(channels.sum(axis=(1, 2), keepdims=True), window.size.bit_length() - 1)
-    tapered = clamp(round_shift((channels - mean) * window, TAPER.fraction))
+    excess = TAPER.fraction + CHANNEL_GAIN.fraction - WEIGHT_FRACTION
+    weights = round_shift(gains[:, None, None] * window, excess)
+    tapered = clamp(round_shift((channels - mean) * weights, WEIGHT_FRACTION))
     return np.stack([tapered[0::2], tapered[1::2]])

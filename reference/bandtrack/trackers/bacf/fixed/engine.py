@@ -73,7 +73,7 @@ class FixedFilter:
         if afresh:
             self._model = sample << guard
         else:
-            self._model = admm.blend(self._model, sample, sample, 0, self._rate, guard)
+            self._model = admm.blend(self._model, sample, self._rate, guard)
         model, clamp = round_shift(self._model, guard), self.clamps["filter"]
         self._filters = admm.train(model, self._label, self._mask, self.config, clamp)
         self.stages.update(model=model, filter=self._filters)
