@@ -4,6 +4,7 @@ Every word of every stage is compared with the model on every step, and each box
 separate fixed tracker. Generated clips make up for any real sequences that are absent.
 """
 
+from collections import Counter
 from contextlib import closing
 from functools import partial
 from itertools import count
@@ -32,6 +33,40 @@ REAL = (
 )
 BAND_COUNTS = (15, 16, 25)
 CLIP_FRAMES = 80
+# Each must occur. A step that searches with the first filter, or anywhere, counts as that too.
+KINDS = ("restart", "train", "blend", "search", "anywhere", "first_filter")
+
+
+class CountingCore(CheckedCore):
+    def __init__(self, *arguments):
+        super().__init__(*arguments)
+        self.kinds = Counter()
+
+    def start(self, crop, control):
+        learning = ("train" if control.train else "blend") if control.learn else "search"
+        self.kinds["restart" if control.restart else learning] += 1
+        self.kinds.update(flag for flag in ("anywhere", "first_filter") if getattr(control, flag))
+        super().start(crop, control)
+
+
+def lost_and_found():
+    """Frames and the first box: a cut to another scene, and then the target a long way off."""
+    clip, other = (generate(seed, frames=30, size=(192, 128), target=(22, 26)) for seed in (1, 2))
+    moved = [np.roll(clip[index], 64, axis=1) for index in range(8, 30)]
+    return [
+        *(clip[index] for index in range(8)),
+        *(other[i] for i in range(6)),
+        *moved,
+    ], clip.truth[0]
+
+
+def overgrown():
+    """The scene fades into another, so slowly that the track learns it, and comes to doubt it."""
+    clip, other = (generate(seed, frames=1, size=(192, 128), target=(22, 26)) for seed in (1, 2))
+    first, last = clip[0].astype(float), other[0][::-1].astype(float)
+    return [
+        (first + s * (last - first)).astype(np.uint16) for s in np.linspace(0, 1, 40)
+    ], clip.truth[0]
 
 
 def generated(seed):
@@ -55,30 +90,43 @@ def videos():
 
 
 def track(core, config, frames, box, options):
-    """Run one video on the checked core beside a fixed tracker, and return its length."""
+    """Run one video on the checked core beside a fixed tracker, and return what was found."""
     measure = partial(statistics.measure, sums=core.band_sums)
     rtl = FastTracker(FixedEngine(core, config), measure=measure, **options)
     fixed = bandtrack.create_tracker("fast", backend="fixed", config=config, **options)
+    found = []
     for number, frame in enumerate(frames, 1):
         if number == 1:
             rtl.init(frame, box)
             fixed.init(frame, box)
         else:
-            assert rtl.update(frame) == fixed.update(frame), f"frame {number}"
-    for name in ("first", "model", "histograms"):
+            result = rtl.update(frame)
+            assert result == fixed.update(frame), f"frame {number}"
+            found.append(result.found)
+    for name in ("first", "model", "template", "filter", "histograms"):
         final = getattr(fixed.engine.core, name)
         assert np.array_equal(core.stages[name].reshape(final.shape), final), name
-    return number
+    return found
+
+
+def lose_and_search(core, config):
+    """Take the core through every kind of step, and return the frames that this took."""
+    found = track(core, config, *lost_and_found(), {})
+    assert found[0] and not all(found) and found[-1], found
+    found += track(core, config, *overgrown(), {})
+    assert all(core.kinds[kind] for kind in KINDS), core.kinds
+    return len(found) + 2
 
 
 @pytest.mark.parametrize("name", one_board_per_core())
 def test_not_one_bit_differs(name):
-    board, total, clips = load_board(name), 0, 0
-    with closing(CheckedCore(board, MEMORY)) as core:
+    board, clips = load_board(name), 0
+    with closing(CountingCore(board, MEMORY)) as core:
+        total = lose_and_search(core, board.core)
         for video, frames, box, options in videos():
-            length = track(core, board.core, frames, box, options)
+            length = 1 + len(track(core, board.core, frames, box, options))
             total, clips = total + length, clips + video.startswith("generated")
             print(f"{name}: {video}: {length} frames", flush=True)
             if total >= FRAMES and clips >= len(BAND_COUNTS):
                 break
-        print(f"{name}: {total:,} frames and {core.words:,} words, all equal")
+        print(f"{name}: {total:,} frames and {core.words:,} words, all equal: {dict(core.kinds)}")

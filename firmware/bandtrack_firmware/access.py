@@ -9,10 +9,13 @@ from bandtrack_firmware.register_map import WORD_BYTES, Access, RegisterMap
 
 
 class Registers:
-    """The registers of `layout` on `bus`. Each call is one access, and a table one an entry."""
+    """The registers of `layout` on `bus`. Each call is one access, and a table one an entry.
+
+    `accesses` counts them. A wait counts as one, however often the bus polls.
+    """
 
     def __init__(self, bus: Bus, layout: RegisterMap) -> None:
-        self._bus = bus
+        self._bus, self.accesses = bus, 0
         self._offsets = layout.offsets
         self._registers = {register.name: register for register in layout.registers}
         self._tables = {table.name: table for table in layout.tables}
@@ -20,14 +23,14 @@ class Registers:
 
     def __getitem__(self, name: str) -> int:
         """Read a register that is one number."""
-        field, _ = self._registers[name].placed[name]
-        return field.decode(self._bus.read(self._offsets[name]))
+        return self.read(name)[name]
 
     def __setitem__(self, name: str, value: int) -> None:
         """Write a register that is one number."""
         self.write(name, **{name: value})
 
     def read(self, name: str) -> dict[str, int]:
+        self.accesses += 1
         return self._decode(name, self._bus.read(self._offsets[name]))
 
     def write(self, name: str, /, **fields: int) -> None:
@@ -40,6 +43,7 @@ class Registers:
             field, shift = register.placed[key]
             word |= field.encode(value) << shift
         self._held.pop(name, None)
+        self.accesses += 1
         self._bus.write(self._offsets[name], word)
 
     def update(self, name: str, *values: int) -> None:
@@ -54,6 +58,7 @@ class Registers:
         for flag in flags:
             field, shift = self._registers[name].placed[flag]
             mask |= ((1 << field.width) - 1) << shift
+        self.accesses += 1
         return self._decode(name, self._bus.wait(self._offsets[name], mask, cycles))
 
     def load(self, name: str, values: Iterable[int], start: int = 0) -> None:
@@ -62,6 +67,7 @@ class Registers:
         words = list(map(table.entry.encode, values))
         if not 0 <= start <= table.depth - len(words):
             raise ValueError(f"{name} has {table.depth} entries: no {len(words)} from {start}")
+        self.accesses += len(words)
         for index, word in enumerate(words, start):
             self._bus.write(self._offsets[name] + index * WORD_BYTES, word)
 

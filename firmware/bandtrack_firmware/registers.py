@@ -9,7 +9,7 @@ from bandtrack.pipeline.layout import PLANES
 from bandtrack_firmware.register_map import WORD_BITS, Access, Field, Register, RegisterMap, Table
 
 # "BTK" in ASCII, then the revision of this map.
-IDENTITY = 0x42544B01
+IDENTITY = 0x42544B02
 SIDE_BITS = MAX_SIDE.bit_length()
 MOST_BANDS, MOST_CHANNELS, MOST_CELLS = 64, 16, 32 * 32
 MOST_WORD_BITS = program.RESPONSE.width
@@ -79,7 +79,7 @@ _CORE = (
         Access.PULSE,
         "Starts and stops the core",
         (
-            Field("step", "Learn, then search the crop. Ignored unless idle"),
+            Field("step", "Learn as `rates` says, then search the crop. Ignored unless idle"),
             Field("measure", "Take the statistics of a one-band crop. Ignored unless idle"),
             Field("reset", "Stop, and clear the faults. Settings and tables are kept"),
         ),

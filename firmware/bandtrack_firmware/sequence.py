@@ -83,6 +83,11 @@ class CoreDriver:
         self._prepare()
         self._store = FrameStore(bus, config)
 
+    @property
+    def accesses(self) -> int:
+        """Register accesses so far, with each wait for the core as one."""
+        return self._registers.accesses
+
     def frame_buffer(self, shape: tuple[int, ...], dtype: DTypeLike = np.uint16) -> Array:
         """An array that the core reads in place. It is the caller's to fill, until `close`."""
         self._check_open()

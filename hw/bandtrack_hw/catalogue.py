@@ -7,7 +7,7 @@ from amaranth.lib import wiring
 from bandtrack.fixed.config import CoreConfig
 from bandtrack.pipeline.layout import PLANES
 from bandtrack_firmware.registers import REGISTERS
-from bandtrack_hw.admm import Blend, BoxFilter, Train
+from bandtrack_hw.admm import Blend, BoxFilter, Template, Train
 from bandtrack_hw.axi import Reader, RegisterFile
 from bandtrack_hw.correlate import Correlate
 from bandtrack_hw.features import Features
@@ -19,10 +19,11 @@ from bandtrack_hw.features.projection import Projection
 from bandtrack_hw.fetch import Fetch
 from bandtrack_hw.fft import Transform
 from bandtrack_hw.filter import Filter
-from bandtrack_hw.peak import PeakFinder
+from bandtrack_hw.peak import PeakFinder, RivalFinder
 from bandtrack_hw.planes import Planes
 from bandtrack_hw.resample import Resample
 from bandtrack_hw.shift import Recentre
+from bandtrack_hw.similarity import Similarity
 from bandtrack_hw.size import Moments
 from bandtrack_hw.statistics import BandStatistics
 
@@ -45,9 +46,12 @@ BLOCKS: dict[str, Callable[[CoreConfig], wiring.Component]] = {
     "fft": Transform,
     "correlate": Correlate,
     "peak": PeakFinder,
+    "rival": RivalFinder,
     "shift": Recentre,
     "size": Moments,
+    "similarity": Similarity,
     "blend": Blend,
+    "template": Template,
     "train": Train,
     "box_filter": BoxFilter,
 }

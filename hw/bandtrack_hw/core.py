@@ -34,8 +34,8 @@ class Core(wiring.Component):
     `control` serves `bandtrack_firmware.registers.REGISTERS`, and `memory` reads the crop.
     Settings and tables must not be written while the status is not `idle`.
 
-    A step runs Fetch, Planes, Resample, Features and Filter as one pipeline, and the Filter learns
-    the previous sample while the crop is still being read. The reset command stops them all,
+    A step runs Fetch, Planes, Resample, Features and Filter as one pipeline, and the Filter may
+    learn the previous sample while the crop is still being read. The reset command stops them all,
     and ends when the reads that are on the bus have come back.
     """
 

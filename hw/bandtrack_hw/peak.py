@@ -1,4 +1,4 @@
-"""The response's peak, to a fraction of a cell."""
+"""The response's peak, to a fraction of a cell, and the highest of its other peaks."""
 
 import operator
 from typing import Any
@@ -9,6 +9,7 @@ from amaranth.lib.wiring import In, Out
 
 from bandtrack.fixed.config import CoreConfig
 from bandtrack.fixed.program import SHIFT
+from bandtrack.pipeline.layout import rival_distance
 from bandtrack_hw.lib.datapath import Datapath, Flow, ram, sweep
 from bandtrack_hw.lib.pipeline import Timed
 from bandtrack_hw.lib.ports import ports
@@ -18,13 +19,18 @@ from bandtrack_hw.lib.tables import shape, table
 _CROSS = ((-1, 0), (0, 0), (1, 0), (0, -1), (0, 0), (0, 1))
 
 
+def _cell(config: CoreConfig) -> data.StructLayout:
+    """A place in raster order."""
+    return data.StructLayout({"column": range(config.grid), "row": range(config.grid)})
+
+
 class PeakFinder(wiring.Component):
     """`bandtrack.fixed.peak.peak`: the first greatest response x prior, refined by two parabolas.
 
     `i` is a response of grid x grid words in raster order, up to one a clock; any words are safe.
     `latency` clocks after the last, `o` is valid for one clock, and the next response may begin.
-    Its shifts (SHIFT) and height then hold until the next response has ended. With `restart`
-    the peak is the first cell.
+    Its shifts (SHIFT) and height then hold until the next response has ended, and its cell until
+    that begins. `anywhere` leaves the prior out. With `restart` the peak is the first cell.
     """
 
     latency = 29
@@ -32,10 +38,12 @@ class PeakFinder(wiring.Component):
     def __init__(self, config: CoreConfig) -> None:
         self.config = config
         word = signed(config.word_bits)
-        found = data.StructLayout({"y": shape(SHIFT), "x": shape(SHIFT), "height": word})
+        found = data.StructLayout(
+            {"y": shape(SHIFT), "x": shape(SHIFT), "height": word, "cell": _cell(config)}
+        )
         super().__init__(
             {
-                **ports(config, "prior", "restart"),
+                **ports(config, "prior", "anywhere", "restart"),
                 "i": In(Flow(word)),
                 "o": Out(Flow(found)),
             }
@@ -48,6 +56,7 @@ class PeakFinder(wiring.Component):
         greatest, searched = self._search(m, response)
         bits = len(greatest) // 2
         column, row = greatest[:bits], greatest[bits:]
+        m.d.comb += found.cell.eq(greatest)
 
         p = Datapath(m, sweep(m, searched, len(_CROSS)))
         steps = Cat(Const(step, bits) for both in _CROSS for step in reversed(both))
@@ -71,7 +80,8 @@ class PeakFinder(wiring.Component):
         p = Datapath(m, self.i.valid)
         word = Timed(self.i.payload)
         p.store(response, word)
-        score = p.product(word, p.load(table(m, self.prior), 0))
+        prior = p.wire(lambda v: Mux(self.anywhere, 1, v), p.load(table(m, self.prior), 0))
+        score = p.product(word, prior)
         # With the sign turned over, the comparison is a bare carry chain.
         score = p.step(lambda v: Mux(self.restart, 0, Cat(v[:-1], ~v[-1])), score)
         place = p.index(response.depth, score.age).value
@@ -93,3 +103,45 @@ class PeakFinder(wiring.Component):
         size = p.quotient(dividend, p.wire(lambda b: b.shift_left(1), bend), SHIFT.fraction)
         size = p.step(lambda on, v: Mux(on, v, 0), curved, size)
         return p.step(lambda s, v: Mux(s, -v, v), p.wire(lambda s: s[-1], slope), size)
+
+
+class RivalFinder(wiring.Component):
+    """`bandtrack.fixed.peak.rival`: the greatest response that is far from the peak.
+
+    `i` is a response of grid x grid words in raster order, up to one a clock; any words are safe.
+    `cell` is then valid for one clock, and holds while the response is read again. `latency` clocks
+    later `o` is valid for one clock, and it holds until the next `cell`.
+    """
+
+    def __init__(self, config: CoreConfig) -> None:
+        self.config = config
+        flow = Flow(signed(config.word_bits))
+        super().__init__({"i": In(flow), "cell": In(Flow(_cell(config))), "o": Out(flow)})
+
+    @property
+    def latency(self) -> int:
+        return self.config.grid**2 + 4
+
+    def elaborate(self, platform: Any) -> Module:
+        m, config = Module(), self.config
+        cells, distance, peak = config.grid**2, rival_distance(config.grid), self.cell.payload
+        response = ram(m, "response", config.word_bits, cells)
+        Datapath(m, self.i.valid).store(response, Timed(self.i.payload))
+
+        p = Datapath(m, sweep(m, self.cell.valid, cells))
+        place = p.index(cells)
+        here, bits = _cell(config)(place.value), len(peak.row)
+        apart = [
+            p.step(lambda n, k=k: (n - peak[k])[:bits], Timed(here[k])) for k in ("row", "column")
+        ]
+        far = [p.step(lambda n: (n > distance) & (n < config.grid - distance), n) for n in apart]
+        counts = p.step(operator.or_, *far)
+        word = p.step(lambda v: v.as_signed(), p.read(response, place))
+
+        best, counted = self.o.payload, p.valid(word.age) & p.at(counts, word.age)
+        with m.If(self.cell.valid):
+            m.d.sync += best.eq(-1 << config.word_bits - 1)
+        with m.Elif(counted & (best - word.value)[-1]):
+            m.d.sync += best.eq(word.value)
+        m.d.sync += self.o.valid.eq(p.last(cells, word.age))
+        return m

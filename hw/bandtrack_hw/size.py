@@ -3,13 +3,14 @@
 import operator
 from typing import Any
 
-from amaranth import Module, Mux, Shape, Signal, Value
+from amaranth import Module, Mux, Value
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
 from bandtrack.fixed.config import CoreConfig
 from bandtrack.fixed.program import EMPHASIS, MOMENT, MOMENT_WEIGHT
-from bandtrack_hw.lib.datapath import Datapath, Flow, complex_word, parts, ram
+from bandtrack_hw.admm.template import compared_words
+from bandtrack_hw.lib.datapath import Datapath, Flow, parts
 from bandtrack_hw.lib.pipeline import Timed
 from bandtrack_hw.lib.ports import ports
 from bandtrack_hw.lib.tables import TableSignature, shape, table
@@ -19,7 +20,7 @@ MOMENTS = ("stretch_x", "stretch_y", "inertia")
 
 
 class Moments(wiring.Component):
-    """`bandtrack.fixed.size.moments` of the sample on `i`, against the last `template`.
+    """`bandtrack.fixed.size.moments` of the sample on `i`, against the template beside it.
 
     Both are pairs x grid x grid words in raster order, up to one a clock; any words are safe.
     The sample may pause only between maps. `latency` clocks after its last word, `o` is valid for
@@ -27,17 +28,15 @@ class Moments(wiring.Component):
     and saturated) then hold until that one has ended.
     """
 
-    latency = 21
+    latency = 19
 
     def __init__(self, config: CoreConfig) -> None:
         self.config = config
-        flow = Flow(complex_word(config.word_bits))
         super().__init__(
             {
                 **ports(config, *WEIGHTS),
                 "emphasis": In(TableSignature(EMPHASIS, config.pairs)),
-                "template": In(flow),
-                "i": In(flow),
+                "i": In(Flow(compared_words(config))),
                 "o": Out(Flow(data.StructLayout(dict.fromkeys(MOMENTS, shape(MOMENT))))),
             }
         )
@@ -46,8 +45,6 @@ class Moments(wiring.Component):
         m = Module()
         config, grid = self.config, self.config.grid
         words, bits = config.pairs * grid**2, grid.bit_length() - 1
-        templates = ram(m, "templates", 2 * config.word_bits, words)
-        Datapath(m, self.template.valid).store(templates, Timed(Value.cast(self.template.payload)))
 
         # A cell is worked on when the one below it arrives, so ages count from that one.
         p = Datapath(m, self.i.valid)
@@ -56,10 +53,9 @@ class Moments(wiring.Component):
             return Timed(p.at(word, word.age + clocks), word.age)
 
         def dot(a: Timed, b: Timed) -> Timed:
-            return p.total(*map(p.product, parts(*a), parts(*b)))
+            return p.dot(parts(*a), parts(*b))
 
-        template = p.load(templates, 0)
-        sample = Timed(p.at(Timed(Value.cast(self.i.payload)), template.age), template.age)
+        sample, template = (Timed(Value.cast(self.i.payload[n])) for n in ("sample", "template"))
         below = [sample, template, dot(sample, template)]
         beside = {"x": [earlier(v, grid - 1) for v in below], "y": below}
         sample, template, overlap = (earlier(v, 1) for v in beside["x"])
@@ -90,28 +86,8 @@ class Moments(wiring.Component):
         end = p.last(words, self.latency - 1)
         m.d.sync += self.o.valid.eq(end)
         for name, term in zip(MOMENTS, terms, strict=True):
-            moment = p.at(_rounded_sum(m, p, term, words, self.o.valid), self.latency - 1)
+            total = p.rounded_sum(term, MOMENT_WEIGHT.fraction, words, p.last(words, term.age))
+            moment = p.at(p.saturate(total, MOMENT.width)[0], self.latency - 1)
             with m.If(end):
                 m.d.sync += self.o.payload[name].eq(moment)
         return m
-
-
-def _rounded_sum(m: Module, p: Datapath, term: Timed, words: int, clear: Value) -> Timed:
-    """The running sum of up to `words` terms, as a MOMENT.
-
-    Whole parts and fractions are summed apart, because one carry chain would be too long.
-    """
-    sums = []
-    for part in (
-        term.value.shift_right(MOMENT_WEIGHT.fraction),
-        term.value[: MOMENT_WEIGHT.fraction],
-    ):
-        total = Signal(Shape(len(part) + (words - 1).bit_length(), part.shape().signed))
-        with m.If(p.valid(term.age)):
-            m.d.sync += total.eq(total + part)
-        with m.If(clear):
-            m.d.sync += total.eq(0)
-        sums.append(Timed(total, term.age + 1))
-    return p.saturate(
-        p.total(sums[0], p.round_shift(sums[1], MOMENT_WEIGHT.fraction)), MOMENT.width
-    )[0]

@@ -23,6 +23,12 @@ def words(maps: Ints) -> list[Any]:
     return payloads
 
 
+def compared(sample: Ints, template: Ints, first: Ints) -> list[Any]:
+    """The payloads that carry three complex arrays side by side."""
+    places = zip(words(sample), words(template), words(first), strict=True)
+    return [{"sample": z, "template": t, "first": f} for z, t, f in places]
+
+
 class FlowBench:
     """Drives flows, and gathers what leaves on `o` and the pulses of `clamped`.
 
@@ -92,6 +98,20 @@ class FlowBench:
         await self.send(payloads[: 2 * len(payloads) // 3], run=run)
         await self.bench.reset()
         self.arrivals.clear()
+
+    def watch(self, name: str) -> list[tuple[int, Any]]:
+        """A list that gathers, from now on, each cycle and payload of another output flow."""
+        bench = self.bench
+        arrivals: list[tuple[int, Any]] = []
+
+        async def gather_them() -> None:
+            while True:
+                await bench.tick()
+                if bench[f"{name}.valid"]:
+                    arrivals.append((bench.cycle, bench[f"{name}.payload"]))
+
+        cocotb.start_soon(gather_them())
+        return arrivals
 
     async def _watch(self) -> None:
         bench = self.bench

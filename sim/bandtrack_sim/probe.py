@@ -37,7 +37,7 @@ class ProbedBus(SimulatedBus):
         """After a step, each tap's words as values x places, in the model's order.
 
         `first` (the anchor), `model` (with its guard bits) and `histograms` are what the step
-        wrote to those memories. Every step writes all their words, so that is their content.
+        wrote to those memories. A step writes all of a memory's words, or none.
         """
         log, found = self.take_tapped().view(RECORD), {}
         for name in TAPS:

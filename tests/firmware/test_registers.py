@@ -35,4 +35,5 @@ def test_the_map_has_room_for_every_configuration():
     [(Setup, program.Coefficients), (Command, program.Control), (Measurement, program.Readings)],
 )
 def test_each_real_number_of_the_engine_has_its_word(real, words):
-    assert set(real.__annotations__) == set(words.__annotations__) - {"saturated"}
+    extra = {"saturated", "gradient_exponent", "colour_exponent"}
+    assert set(real.__annotations__) == set(words.__annotations__) - extra

@@ -12,6 +12,7 @@ import pytest
 from bandtrack import BandtrackError, InputError, create_tracker
 from bandtrack.synthetic import generate
 from bandtrack.trackers.fast import tracker as fast
+from bandtrack.trackers.fast.state import Task
 from bandtrack_boards import load_board
 from bandtrack_boards.board import one_board_per_core
 from bandtrack_firmware.registers import REGISTERS
@@ -129,7 +130,7 @@ def test_a_camera_fills_one_buffer_while_the_core_reads_the_other(tracker, bus, 
         assert bus.state.cycles - cycles < 200
         buffers[1 - index % 2][:] = MOSAICS[(index + 1) % len(MOSAICS)]
         results.append(tracker.collect())
-        assert index < 6 or bus.state.accesses - accesses < 20
+        assert index < 6 or bus.state.accesses - accesses < 26
     assert results == expected
     assert bus.buffers == allocated
     assert not next(iter(allocated.values())).array.any(), "a window was copied"
@@ -148,6 +149,32 @@ def test_cycles_and_time_are_accounted_for(bus):
         assert tracker.startup_cycles == second
         assert tracker.cycles_per_frame == (before + tracker.driver.cycles) / 2
         assert min(tracker.seconds_per_frame) > 0
+
+
+def test_accesses_and_the_longest_step_are_the_cores_own(bus, monkeypatch):
+    calls, cycles = [], []
+    for name in ("read", "write", "wait"):
+        real = getattr(bus, name)
+        monkeypatch.setattr(bus, name, lambda *given, real=real: calls.append(1) or real(*given))
+    with FpgaTracker(SMALL, sensor="4x4", bands="paper", select_frames=2, bus=bus) as tracker:
+        tracker.init(MOSAICS[0], BOX)
+        assert tracker.worst_step_cycles is None
+        finish = tracker.driver.finish
+
+        def timed_finish():
+            readings = finish()
+            cycles.append(tracker.driver.cycles)
+            return readings
+
+        tracker.update(MOSAICS[1])
+        assert tracker.accesses_per_frame is None
+        cycles.append(tracker.worst_step_cycles)
+        monkeypatch.setattr(tracker.driver, "finish", timed_finish)
+        calls.clear()
+        for mosaic in MOSAICS[2:]:
+            tracker.update(mosaic)
+        assert tracker.accesses_per_frame == len(calls) / len(MOSAICS[2:])
+        assert tracker.worst_step_cycles == max(cycles) > min(cycles)
 
 
 def test_calls_out_of_order_are_refused_and_lose_nothing(tracker, expected):
@@ -270,6 +297,24 @@ def test_a_bus_that_the_tracker_opened_is_closed_if_it_cannot_start(bus, monkeyp
         FpgaTracker(SMALL, sensor="4 by 4")
     with pytest.raises(BandtrackError, match="closed"):
         bus.read(0)
+
+
+def test_saturation_away_from_the_target_is_not_reported(tracker, monkeypatch, caplog):
+    """The readings say that every scan clamped a word, and so did every step on a white frame."""
+    follow(tracker, MOSAICS[:4])
+    white, finish, clamped = np.full_like(MOSAICS[0], 65535), tracker.driver.finish, []
+
+    def clamping():
+        if frame is white or tracker._state.task is Task.SCAN:
+            clamped.append(frame is white)
+            return finish()._replace(saturated=True)
+        return finish()
+
+    monkeypatch.setattr(tracker.driver, "finish", clamping)
+    for frame in (white, white, *MOSAICS[4:]):
+        result = tracker.update(frame)
+    assert result.found and set(clamped) == {True, False}
+    assert tracker.saturated_frames == 0 and not caplog.records
 
 
 def test_saturation_is_reported_once_a_track(tracker, monkeypatch, caplog):

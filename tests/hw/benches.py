@@ -11,7 +11,10 @@ from pathlib import Path
 import click
 
 ROOT = Path(__file__).parents[2]
-_FILTER_PARTS = ("fft", "correlate", "peak", "shift", "size", "blend", "train", "box_filter")
+FILTER_PARTS = (
+    *("fft", "correlate", "peak", "rival", "shift", "size", "similarity"),
+    *("blend", "template", "train", "box_filter"),
+)
 TESTS = {
     "registers": "axi/test_axi.py::test_register_file",
     "reader": "axi/test_axi.py::test_reader[64]",
@@ -25,7 +28,7 @@ TESTS = {
     "likelihood": "features/test_features.py::test_likelihood",
     "projection": "features/test_features.py::test_projection[config0]",
     "features": "features/test_features.py::test_the_joined_stages",
-    **{name: f"test_filter.py::test_tiny_block[{name}]" for name in _FILTER_PARTS},
+    **{name: f"test_filter.py::test_tiny_block[{name}]" for name in FILTER_PARTS},
     "filter": "test_filter.py::test_tiny_filter",
     "core": "test_core.py::test_the_tiny_core_on_icarus",
 }

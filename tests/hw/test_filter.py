@@ -11,7 +11,7 @@ from amaranth.lib import wiring
 import bandtrack
 from bandtrack.fixed.config import TINY, CoreConfig
 from bandtrack.fixed.core import CoreModel
-from bandtrack.fixed.program import Format
+from bandtrack.fixed.program import CONTROL_WORDS, READING_WORDS, Format
 from bandtrack.frame import Frame
 from bandtrack_hw.catalogue import BLOCKS
 from bandtrack_hw.correlate import Correlate
@@ -21,12 +21,13 @@ from bandtrack_hw.lib.datapath import Datapath, Flow, complex_word
 from bandtrack_hw.lib.pipeline import Timed
 from bandtrack_hw.lib.tables import TableSignature, table
 from bandtrack_sim.runner import run_bench
+from tests.hw.benches import FILTER_PARTS
 from tests.stimuli import random_coefficients, random_step
 
 SHORT = replace(TINY, grid=16, word_bits=10, twiddle_bits=6, guard_bits=0)
 LONG = replace(TINY, channels=10, word_bits=24, twiddle_bits=15, guard_bits=12)
-PARTS = ("fft", "correlate", "peak", "shift", "size", "blend", "train", "box_filter")
-READINGS = ("shift_x", "shift_y", "peak", "stretch_x", "stretch_y", "inertia")
+# Of the steps after two restarts: learn, train, first_filter and anywhere.
+KINDS = ((1, 1, 1, 0), (1, 1, 0, 1), (1, 0, 0, 0), (0, 1, 0, 1))
 
 
 def run_block(name, config, **parameters):
@@ -34,6 +35,8 @@ def run_block(name, config, **parameters):
     parameters["latency"] = block.cycles(config.grid**2) if name == "train" else block.latency
     if name == "correlate":
         parameters["shift"] = block.shift
+    if name == "template":
+        parameters["learning_latency"] = block.learning_latency
     run_bench(block, name, {"config": asdict(config), **parameters})
 
 
@@ -50,13 +53,13 @@ def real_spectra(data, config):
     return next(real_stages(data, config))["spectra"]
 
 
-@pytest.mark.parametrize("name", PARTS)
+@pytest.mark.parametrize("name", FILTER_PARTS)
 def test_tiny_block(name):
     run_block(name, TINY)
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", PARTS)
+@pytest.mark.parametrize("name", FILTER_PARTS)
 def test_block_with_long_words_and_real_spectra(name, data):
     run_block(name, LONG, real=real_spectra(data, LONG))
 
@@ -118,12 +121,23 @@ def run_filter(config, features, **options):
     model.load(given)
     frame, steps = Frame.of(np.zeros((8, 8, 16), np.uint16)), []
     for index, model.features in enumerate(features):
-        crop, control = random_step(rng, config, frame, restart=index < 2)
+        flags = KINDS[index - 2] if index >= 2 else (1, 1, 0, 0)
+        kind = dict(zip(("learn", "train", "first_filter", "anywhere"), flags, strict=True))
+        crop, control = random_step(rng, config, frame, restart=index < 2, **kind)
         found = model.step(crop, control)
-        readings = {name: getattr(found, name) for name in READINGS}
+        readings, settings = (
+            {name: getattr(record, name) for name in words if name in block.signature.members}
+            for record, words in ((found, READING_WORDS), (control, CONTROL_WORDS))
+        )
         readings["saturated"] = any(c.count for n, c in model.clamps.items() if n != "features")
-        settings = {name: getattr(control, name) for name in ("rate", "box_weight", "restart")}
-        steps.append({"settings": settings, "features": model.features, "readings": readings})
+        steps.append(
+            {
+                "settings": settings,
+                "learning_cycles": block.learning_cycles(control.learn, control.train),
+                "features": model.features,
+                "readings": readings,
+            }
+        )
     parameters = {
         "anchor": given.anchor,
         "tables": {
@@ -132,7 +146,6 @@ def run_filter(config, features, **options):
                 name: words for name, words in given.maps.items() if name in block.signature.members
             },
         },
-        "learning_cycles": block.learning_cycles,
         "latency": block.latency,
         "steps": steps,
     }
@@ -170,7 +183,9 @@ def test_default_filter_on_real_features(data):
 def test_learning_hides_under_the_fetch_and_the_search_is_short():
     block = Filter(CoreConfig())
     Fragment.get(block, platform=None)  # Amaranth warns of a block that is never elaborated
-    assert block.learning_cycles < 30_000
+    assert block.learning_cycles() < 30_000
+    assert block.learning_cycles(train=False) < 6_000
+    assert block.learning_cycles(learn=False) == 1
     assert block.latency <= 12_800
 
 

@@ -19,7 +19,7 @@ class Lockstep(FixedEngine):
     def __init__(self, model: CoreModel, core: CoreBackend) -> None:
         super().__init__(core, model.config)
         self.errors: dict[str, StageError] = {}
-        self._model, self._counts = model, False
+        self._model = model
         self._float = FloatEngine(self.grid, self.channels)
 
     def load(self, setup: Setup) -> None:
@@ -29,14 +29,28 @@ class Lockstep(FixedEngine):
     def start(self, crop: Frame, command: Command) -> None:
         super().start(crop, command)
         self._float.start(crop, command)
-        self._counts = not command.restart  # a restart trains on whatever the last track left
+        self._command = command
 
     def finish(self) -> Measurement:
         found, model = super().finish(), self._model
         exact = {**self._float.stages, **measured(self._float.finish())}
         words = {**model.stages, **measured(model.finish())}
-        for stage in STAGES if self._counts else ():
+        for stage in _compared(self._command):
             clamped = model.clamps[stage].count
             error = StageError.of(words[stage], to_words(stage, exact[stage], self.config), clamped)
             self.errors[stage] = self.errors.get(stage, StageError()) + error
         return found
+
+
+def _compared(command: Command) -> list[str]:
+    """The stages that a step runs, and that the two engines should agree on."""
+    if command.restart:  # it trains on whatever the last track left
+        return []
+    left_out = set()
+    if not command.learn:
+        left_out |= {"model", "template"}
+    if not (command.learn and command.train):
+        left_out.add("filter")
+    if command.anywhere:  # an unrelated place has many peaks, and either engine may take any
+        left_out |= {"rival", "shift", "centred", "moments", "similarity"}
+    return [stage for stage in STAGES if stage not in left_out]

@@ -9,6 +9,7 @@ from bandtrack.bands.sums import Region, Sums
 from bandtrack.errors import BandtrackError
 from bandtrack.fixed.core import CoreModel
 from bandtrack.fixed.program import Coefficients, Control, Readings
+from bandtrack.fixed.similarity import GROUPS, PRODUCTS
 from bandtrack.fixed.statistics import band_sums
 from bandtrack.frame import Frame
 from bandtrack_boards import Board
@@ -27,9 +28,10 @@ _ORDER: dict[str, tuple[str, ...] | None] = {
     "cues": ("cue", "row", "column"),
     **dict.fromkeys(("features", "spectra"), _MAP),
     "response": ("row", "column"),
-    **dict.fromkeys(("peak", "shift_y", "shift_x")),
+    **dict.fromkeys(("peak", "shift_y", "shift_x", "rival")),
     "centred": _MAP,
     **dict.fromkeys(("stretch_x", "stretch_y", "inertia")),
+    **dict.fromkeys(f"{group}_{name}" for group in GROUPS for name in ("exponent", *PRODUCTS)),
     "histograms": ("histogram", "bin"),
     "saturated": None,
 }
@@ -47,8 +49,9 @@ class Mismatch(BandtrackError):
 class CheckedCore:
     """A core for `FixedEngine` that gives the RTL's readings, or raises `Mismatch`.
 
-    The check takes in the state that outlasts a step: anchor, model and histograms. `words` counts
-    those found equal, and `stages` has the RTL's from the last step.
+    The check takes in the state that outlasts a step: anchor, model, template, filter and
+    histograms, which a step that does not learn them must leave unwritten. `words` counts those
+    found equal, and `stages` has the RTL's latest of each.
     """
 
     def __init__(self, board: Board, memory: Memory | None = None) -> None:
@@ -65,13 +68,17 @@ class CheckedCore:
     def start(self, crop: Frame, control: Control) -> None:
         self.model.start(crop, control)
         self._driver.start(crop, control)
+        self._idle = [] if control.learn else ["first", "model", "template"]
+        self._idle += [] if control.learn and control.train else ["filter"]
 
     def finish(self) -> Readings:
         model, readings = self.model, self._driver.finish()
-        self.stages = self._bus.stages()
+        stages = self._bus.stages()
+        self.stages.update({name: words for name, words in stages.items() if words.size})
         state = {"first": model.first, "model": model.model, "histograms": model.histograms}
         expected = {**model.stages, **model.finish()._asdict(), **state}
-        found = {**self.stages, **readings._asdict()}
+        expected.update(dict.fromkeys(self._idle, ()))
+        found = {**stages, **readings._asdict()}
         for stage, axes in _ORDER.items():
             self._compare(stage, axes or (), found[stage], expected[stage])
         return readings

@@ -6,12 +6,13 @@ import scipy.fft
 from bandtrack.arrays import Array, Floats
 from bandtrack.fixed.config import CoreConfig
 from bandtrack.fixed.program import CUE, EMPHASIS, SHIFT, Readings
+from bandtrack.fixed.similarity import GROUPS, PRODUCTS
 from bandtrack.pipeline.engine import Measurement
 
 # In the order in which one frame's pixels pass through them.
 STAGES = (
-    *("planes", "patch", "cues", "features", "spectra", "response", "shift"),
-    *("centred", "moments", "model", "template", "filter"),
+    *("planes", "patch", "cues", "features", "spectra", "response", "rival", "shift"),
+    *("centred", "moments", "similarity", "model", "template", "filter"),
 )
 
 
@@ -31,6 +32,8 @@ def to_words(stage: str, values: Array, config: CoreConfig) -> Floats:
         "patch": 1,
         "cues": 2**CUE.fraction,
         "response": grid * 2**config.response_fraction,
+        "rival": grid * 2**config.response_fraction,
+        "similarity": sample,
         "shift": 2**SHIFT.fraction,
         "moments": sample * 2**EMPHASIS.fraction,
     }
@@ -39,8 +42,13 @@ def to_words(stage: str, values: Array, config: CoreConfig) -> Floats:
 
 
 def measured(found: Measurement | Readings) -> dict[str, Array]:
-    """The two stages that end in a step's results."""
+    """The stages that end in a step's results."""
+    products = np.array([[getattr(found, f"{g}_{name}") for name in PRODUCTS] for g in GROUPS])
+    if isinstance(found, Readings):
+        products = products * 2.0 ** np.array([[getattr(found, f"{g}_exponent")] for g in GROUPS])
     return {
+        "rival": np.array([found.rival]),
+        "similarity": products,
         "shift": np.array([found.shift_y, found.shift_x]),
         "moments": np.array([found.stretch_x, found.stretch_y, found.inertia]),
     }

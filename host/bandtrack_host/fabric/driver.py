@@ -49,18 +49,23 @@ class _Tally:
     first_cycle: int
     updates: int = 0
     cycles: int = 0  # of the steps that search
+    worst_step_cycles: int | None = None
+    settled_updates: int = 0  # those after band selection has ended
+    settled_accesses: int = 0
     saturated_frames: int = 0
-    last_saturated: int = 0  # the number of such a frame, from 1
     seconds: float = 0.0
     copy_seconds: float = 0.0
     wait_seconds: float = 0.0
 
 
 class _MeteredCore:
-    """The driver as an engine's core, with a tally of its searches. Training is not counted."""
+    """The driver as an engine's core, with a tally of its searches. Training is not counted.
+
+    `saturated` says whether the latest search clamped a word.
+    """
 
     def __init__(self, driver: CoreDriver) -> None:
-        self._driver, self._searching = driver, False
+        self._driver, self._searching, self.saturated = driver, False, False
         self.tally = _Tally(driver.total_cycles)
 
     def load(self, coefficients: Coefficients) -> None:
@@ -73,9 +78,9 @@ class _MeteredCore:
     def finish(self) -> Readings:
         readings = self._driver.finish()
         if self._searching:
-            self.tally.cycles += self._driver.cycles
-            if readings.saturated:
-                self._note_saturation()
+            tally, cycles, self.saturated = self.tally, self._driver.cycles, readings.saturated
+            tally.cycles += cycles
+            tally.worst_step_cycles = max(tally.worst_step_cycles or 0, cycles)
         return readings
 
     def measure(self, frame: Frame, box: Box) -> Statistics:
@@ -83,16 +88,6 @@ class _MeteredCore:
         _, lines, _, samples = frame.stored.shape
         self._driver.config.check_bands(lines * samples)
         return statistics.measure(frame, box, sums=self._driver.band_sums)
-
-    def _note_saturation(self) -> None:
-        tally = self.tally
-        number = tally.updates + 2
-        if not tally.saturated_frames:
-            logging.getLogger("bandtrack").warning(
-                "the core saturated in frame %d, so its boxes may stray from float's", number
-            )
-        tally.saturated_frames += number != tally.last_saturated
-        tally.last_saturated = number
 
 
 class FpgaTracker(FastTracker):
@@ -160,12 +155,21 @@ class FpgaTracker(FastTracker):
 
     def submit(self, frame: Array) -> None:
         """Start `update(frame)` and return at once. Leave `frame` as it is until `collect`."""
+        before = self.driver.accesses
         self._timed(super().submit, frame)
+        self._accesses_before = before
 
     def collect(self) -> Result:
         """Wait for the frame that was submitted."""
+        tally, settled = self._core.tally, self._selector.settled
         result = self._timed(super().collect)
-        self._core.tally.updates += 1
+        tally.updates += 1
+        if settled:
+            tally.settled_updates += 1
+            tally.settled_accesses += self.driver.accesses - self._accesses_before
+        # Only a frame's last step places the box and is learnt. Others look at unrelated places.
+        if result.found and self._core.saturated:
+            self._note_saturation()
         return result
 
     @property
@@ -173,6 +177,17 @@ class FpgaTracker(FastTracker):
         """The core's clocks from start to result, as a mean over this track's updates."""
         tally = self._core.tally
         return tally.cycles / tally.updates if tally.updates else None
+
+    @property
+    def worst_step_cycles(self) -> int | None:
+        """Its clocks for the longest step of those updates."""
+        return self._core.tally.worst_step_cycles
+
+    @property
+    def accesses_per_frame(self) -> float | None:
+        """Register accesses, as a mean over the updates since the bands were settled."""
+        tally = self._core.tally
+        return tally.settled_accesses / tally.settled_updates if tally.settled_updates else None
 
     @property
     def startup_cycles(self) -> int:
@@ -192,8 +207,17 @@ class FpgaTracker(FastTracker):
 
     @property
     def saturated_frames(self) -> int:
-        """This track's frames in which the core clamped a word."""
+        """This track's frames in which the core clamped a word as it found the target."""
         return self._core.tally.saturated_frames
+
+    def _note_saturation(self) -> None:
+        tally = self._core.tally
+        if not tally.saturated_frames:
+            logging.getLogger("bandtrack").warning(
+                "the core saturated in frame %d, so its boxes may stray from float's",
+                tally.updates + 1,
+            )
+        tally.saturated_frames += 1
 
     def _timed(self, half: Callable[..., _T], *arguments: Array) -> _T:
         """Time one half of an update. If a failure has ended the track, stop the core too."""

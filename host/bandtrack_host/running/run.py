@@ -25,7 +25,14 @@ from bandtrack_host.running.truth_bands import settle_bands
 READ_AHEAD_BYTES = 160 * 2**20
 READ_AHEAD_FRAMES = 256
 MAX_DECODERS = 8
-_FABRIC_FACTS = ("device", "cycles_per_frame", "startup_cycles", "saturated_frames")
+_FABRIC_FACTS = (
+    "device",
+    "cycles_per_frame",
+    "worst_step_cycles",
+    "startup_cycles",
+    "accesses_per_frame",
+    "saturated_frames",
+)
 
 
 @dataclass

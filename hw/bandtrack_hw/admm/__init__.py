@@ -1,7 +1,8 @@
-"""The model's update and the filter's training."""
+"""The updates of model and template, and the filter's training."""
 
 from bandtrack_hw.admm.blend import Blend
 from bandtrack_hw.admm.box_filter import BoxFilter
+from bandtrack_hw.admm.template import Template
 from bandtrack_hw.admm.train import Train
 
-__all__ = ["Blend", "BoxFilter", "Train"]
+__all__ = ["Blend", "BoxFilter", "Template", "Train"]

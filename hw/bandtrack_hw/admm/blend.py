@@ -1,6 +1,5 @@
 """The model, and its move towards each sample."""
 
-import operator
 from typing import Any
 
 from amaranth import Module, Mux, Value, signed
@@ -9,27 +8,34 @@ from amaranth.lib.wiring import In, Out
 
 from bandtrack.fixed.config import CoreConfig
 from bandtrack.fixed.program import TAPER
-from bandtrack_hw.lib.datapath import Complex, Datapath, Flow, complex_word, parts, ram
+from bandtrack_hw.lib.datapath import Datapath, Flow, complex_word, parts, ram
 from bandtrack_hw.lib.pipeline import Timed
 from bandtrack_hw.lib.ports import ports
 from bandtrack_hw.taps import tap
 
 
 class Blend(wiring.Component):
-    """`bandtrack.fixed.admm.blend` on the memories `model` and `first`, which start as zeros.
+    """`bandtrack.fixed.admm.anchored` and `blend` on `first` and `model`, which start as zeros.
 
-    `i` is a sample of pairs x grid x grid words, up to one a clock. `o` is the new model without
-    its guard bits, `latency` clocks later. With `restart`, the sample also becomes the first one.
+    `i` is a sample of pairs x grid x grid words, up to one a clock. `goal` is its mixture with the
+    first sample, `goal_latency` clocks later, and `o` the new model without its guard bits, after
+    `latency`. With `restart`, the sample also becomes the first one.
     `anchor` and `rate` (TAPER) are at most 1, so nothing can overflow. Halves are rounded up.
     """
 
+    goal_latency = 9
     latency = 16
 
     def __init__(self, config: CoreConfig) -> None:
         self.config = config
         flow = Flow(complex_word(config.word_bits))
         super().__init__(
-            {**ports(config, "anchor", "rate", "restart"), "i": In(flow), "o": Out(flow)}
+            {
+                **ports(config, "anchor", "rate", "restart"),
+                "i": In(flow),
+                "goal": Out(flow),
+                "o": Out(flow),
+            }
         )
 
     def elaborate(self, platform: Any) -> Module:
@@ -37,21 +43,18 @@ class Blend(wiring.Component):
         p, config = Datapath(m, self.i.valid), self.config
         bits, guard, words = config.word_bits, config.guard_bits, config.pairs * config.grid**2
 
-        def towards(start: Complex, end: Complex, share: Value) -> Complex:
-            gap = p.each(operator.sub, end, start)
-            move = p.scale(gap, Timed(share, gap[0].age), TAPER.fraction)
-            return [p.fit(v, start[0].value.shape()) for v in p.each(operator.add, start, move)]
-
         firsts = ram(m, "first", 2 * bits, words)
         sample = Timed(Value.cast(self.i.payload))
         first = p.step(lambda new, old: Mux(self.restart, new, old), sample, p.load(firsts, 0))
         p.store(firsts, first)
         tap(platform, "first", p.valid(first.age), *(part.value for part in parts(*first)))
-        goal = towards(parts(p.at(sample, first.age), first.age), parts(*first), self.anchor)
+        new = parts(p.at(sample, first.age), first.age)
+        goal = p.towards(new, parts(*first), self.anchor, TAPER.fraction)
+        p.emit(self.goal, p.join(goal), self.goal_latency)
         goal = [p.wire(lambda v: v.shift_left(guard), part) for part in goal]
 
         models = ram(m, "model", 2 * (bits + guard), words)
-        model = towards(parts(*p.load(models, goal[0].age - 2)), goal, self.rate)
+        model = p.towards(parts(*p.load(models, goal[0].age - 2)), goal, self.rate, TAPER.fraction)
         p.store(models, p.join(model))
         tap(platform, "model", p.valid(model[0].age), *(part.value for part in model))
         rounded = [p.fit(p.round_shift(part, guard), signed(bits)) for part in model]

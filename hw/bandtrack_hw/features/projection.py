@@ -2,15 +2,16 @@
 
 from typing import Any
 
-from amaranth import Cat, Module, Signal, Value, signed
+from amaranth import Cat, Const, Module, Mux, Signal, Value, signed
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.fifo import SyncFIFOBuffered
 from amaranth.lib.memory import Memory
 from amaranth.lib.wiring import In, Out
 
 from bandtrack.fixed.config import CoreConfig
-from bandtrack.fixed.program import CUE, PROJECTION, TAPER
-from bandtrack.pipeline.layout import CUES, GRADIENT_CUES
+from bandtrack.fixed.features.projection import WEIGHT_EXCESS, WEIGHT_FRACTION
+from bandtrack.fixed.program import CHANNEL_GAIN, CUE, PROJECTION, TAPER
+from bandtrack.pipeline.layout import CUES, GRADIENT_CUES, ChannelRoles
 from bandtrack_hw.features.cells import store
 from bandtrack_hw.lib.datapath import Flow, counter
 from bandtrack_hw.lib.pipeline import Pipeline, Timed
@@ -20,12 +21,13 @@ from bandtrack_hw.taps import tap
 
 CELL_CUES = data.ArrayLayout(CUE.width, CUES)
 _CUE_INDEX_BITS = (CUES - 1).bit_length()
+_WEIGHT_BITS = TAPER.width + CHANNEL_GAIN.width - WEIGHT_EXCESS
 # Words that may be on their way to `o`: more than the clocks that one takes, so that none waits.
 _CREDIT = 16
 
 
 class Projection(wiring.Component):
-    """`bandtrack.fixed.features.projection`: `project`, then `taper`.
+    """`bandtrack.fixed.features.projection`: `project`, then `taper` with `channel_gains`.
 
     After `start`, `i` takes one frame of cells in raster order, at least GRADIENT_CUES clocks
     apart. `projection` has cue c of channel k at 32 k + c. `o` gives pairs x grid x grid words
@@ -41,7 +43,7 @@ class Projection(wiring.Component):
                 "start": In(1),
                 "i": In(Flow(CELL_CUES)),
                 "projection": In(TableSignature(PROJECTION, config.channels << _CUE_INDEX_BITS)),
-                **ports(config, "window"),
+                **ports(config, "window", "gradient_gain", "colour_gain"),
                 "o": Out(stream.Signature(data.ArrayLayout(signed(config.word_bits), 2))),
                 "saturated": Out(1),
             }
@@ -49,7 +51,7 @@ class Projection(wiring.Component):
 
     @staticmethod
     def latency(config: CoreConfig) -> int:
-        return _turns(config) * config.channels + 24
+        return _turns(config) * config.channels + 27
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
@@ -113,6 +115,11 @@ class Projection(wiring.Component):
             m.d.sync += self.saturated.eq(1)
         return valid, p.at(Timed(channel), word.age), word.value
 
+    def _gain(self, channel: Value) -> Value:
+        roles = ChannelRoles.of(self._config.channels)
+        gain = Mux(channel < roles.gradients.stop, self.gradient_gain, self.colour_gain)
+        return Mux(channel == roles.likelihood, 1 << CHANNEL_GAIN.fraction, gain)
+
     def _taper(
         self, m: Module, p: Pipeline, complete: Value, halves: list[Memory], means: list[Value]
     ) -> None:
@@ -132,7 +139,10 @@ class Projection(wiring.Component):
         for part, half in enumerate(halves):
             mean = Cat(means[part::2]).word_select(place[cell_bits:], config.word_bits).as_signed()
             level = p.step(lambda a, b: a - b, p.read(half, Timed(place)), Timed(mean))
-            tapered = p.round_shift(p.product(level, window), TAPER.fraction)
+            gain = p.step(self._gain, Timed(Cat(Const(part, 1), place[cell_bits:])))
+            weight = p.round_shift(p.product(window, gain), WEIGHT_EXCESS)
+            weight = p.wire(lambda v: v[:_WEIGHT_BITS], weight)
+            tapered = p.round_shift(p.product(level, weight), WEIGHT_FRACTION)
             word, over = p.saturate(tapered, config.word_bits)
             parts.append(word.value)
             valid = p.at(Timed(read), word.age, flag=True)

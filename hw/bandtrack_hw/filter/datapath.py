@@ -8,7 +8,7 @@ from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from bandtrack.fixed.config import CoreConfig
-from bandtrack_hw.admm import Blend, BoxFilter, Train
+from bandtrack_hw.admm import Blend, BoxFilter, Template, Train
 from bandtrack_hw.correlate import Correlate
 from bandtrack_hw.fft import Transform
 from bandtrack_hw.filter.sequencer import SCHEDULE
@@ -16,8 +16,9 @@ from bandtrack_hw.filter.state import FilterState
 from bandtrack_hw.lib.datapath import MERGE_LATENCY, Datapath, Flow, complex_word, merge, parts
 from bandtrack_hw.lib.pipeline import Pipeline, Timed
 from bandtrack_hw.lib.ports import forward, host_ports, ports
-from bandtrack_hw.peak import PeakFinder
+from bandtrack_hw.peak import PeakFinder, RivalFinder
 from bandtrack_hw.shift import Recentre
+from bandtrack_hw.similarity import SIMILARITIES, Similarity
 from bandtrack_hw.size import MOMENTS, Moments
 from bandtrack_hw.taps import tap
 
@@ -39,22 +40,27 @@ class FilterDatapath(wiring.Component):
         self._blend, self._train, self._box = Blend(config), Train(config), BoxFilter(config)
         self._correlate, self._peak = Correlate(config), PeakFinder(config)
         self._recentre, self._moments = Recentre(config), Moments(config)
+        self._template, self._rival = Template(config), RivalFinder(config)
+        self._similarity = Similarity(config)
         self._parts = {
             "state": self._state,
             "fft": self._fft,
             "blend": self._blend,
+            "template": self._template,
             "train": self._train,
             "add_box_filter": self._box,
             "correlate": self._correlate,
             "peak_finder": self._peak,
+            "rival_finder": self._rival,
             "recentre": self._recentre,
             "moments": self._moments,
+            "similarity": self._similarity,
         }
         members = {
             "schedule": In(SCHEDULE),
             "features": In(Flow(complex_word(config.word_bits))),
             "clamped": Out(1),
-            **ports(config, "shift_x", "shift_y", "peak", *MOMENTS),
+            **ports(config, "shift_x", "shift_y", "peak", "rival", *MOMENTS, *SIMILARITIES),
         }
         for part in self._parts.values():
             members.update(host_ports(part))
@@ -63,7 +69,8 @@ class FilterDatapath(wiring.Component):
     @property
     def blending_cycles(self) -> int:
         """From `replay_sample` to `template_stored`."""
-        return FilterState.replay_latency + self._map_cycles + Blend.latency + self._fft_latency
+        stages = Blend.goal_latency + self._fft_latency + Template.learning_latency
+        return FilterState.replay_latency + self._map_cycles + stages
 
     @property
     def training_cycles(self) -> int:
@@ -78,8 +85,8 @@ class FilterDatapath(wiring.Component):
 
     @property
     def centring_cycles(self) -> int:
-        """From `replay_sample` to `moments_found`."""
-        stages = Recentre.latency + self._fft_latency + Moments.latency
+        """From `replay_sample` to `moments_found`. The rival and the similarity are no later."""
+        stages = Recentre.latency + self._fft_latency + Template.latency + Moments.latency
         return FilterState.replay_latency + self._map_cycles + stages
 
     @property
@@ -110,23 +117,23 @@ class FilterDatapath(wiring.Component):
         return m
 
     def _learn(self, m: Module, platform: Any) -> list[_ToFft]:
-        """The last sample goes into the model, which gives the template and the filter."""
+        """The last sample goes into the template, and into the model, which gives the filter."""
         schedule, sample, result = self.schedule, self._state.sample, self._fft.o
-        blend, train, box, template = self._blend, self._train, self._box, self._moments.template
+        blend, train, box, template = self._blend, self._train, self._box, self._template
         _feed(m, blend.i, sample.valid & schedule.blending, sample.payload)
-        _feed(m, template, result.valid & schedule.blending, result.payload.word)
+        _feed(m, template.goal, result.valid & schedule.blending, result.payload.word)
         _feed(m, train.from_fft, result.valid & schedule.training, result.payload)
         wiring.connect(m, blend.o, train.i)
         wiring.connect(m, train.o, box.i)
         wiring.connect(m, box.o, self._state.trained)
         m.d.comb += [
             train.start.eq(schedule.train),
-            schedule.template_stored.eq(self._last(m, template)),
+            schedule.template_stored.eq(self._last(m, template.learnt)),
             schedule.filter_stored.eq(self._last(m, box.o)),
         ]
-        tap(platform, "template", template.valid, *template.payload)
+        tap(platform, "template", template.learnt.valid, *template.learnt.payload)
         tap(platform, "filter", box.o.valid, *box.o.payload)
-        return [_to_fft(blend.o, _INVERSE), (train.to_fft.valid, train.to_fft.payload)]
+        return [_to_fft(blend.goal, _INVERSE), (train.to_fft.valid, train.to_fft.payload)]
 
     def _search(self, m: Module, platform: Any, summing: Datapath) -> list[_ToFft]:
         """The features' spectra become the sample, and their product with the filter a peak."""
@@ -138,31 +145,38 @@ class FilterDatapath(wiring.Component):
         product = summing.clamp(parts(self._correlate.o.payload), self.config.word_bits)
         word, age = summing.join(product)
         _feed(m, peak.i, returned & result.inverse, result.word[0])
+        _feed(m, self._rival.i, peak.i.valid, peak.i.payload)
+        _feed(m, self._rival.cell, peak.o.valid, peak.o.payload.cell)
         m.d.comb += [
             schedule.features_taken.eq(self._last(m, self.features)),
             schedule.peak_found.eq(peak.o.valid),
             self.shift_x.eq(peak.o.payload.x),
             self.shift_y.eq(peak.o.payload.y),
             self.peak.eq(peak.o.payload.height),
+            self.rival.eq(self._rival.o.payload),
         ]
         tap(platform, "spectra", state.spectra.valid, *result.word)
         tap(platform, "response", peak.i.valid, peak.i.payload)
         return [_to_fft(self.features, _FORWARD), (summing.valid(age), Cat(word, _INVERSE))]
 
     def _centre(self, m: Module, platform: Any) -> list[_ToFft]:
-        """The sample is moved onto the peak, and its stretch against the template is measured."""
+        """The sample is moved onto the peak, and compared with the template and the first one."""
         schedule, sample, result = self.schedule, self._state.sample, self._fft.o
-        recentre, moments = self._recentre, self._moments
+        recentre, template = self._recentre, self._template
+        moments, similarity = self._moments, self._similarity
         _feed(m, recentre.i, sample.valid & schedule.centring, sample.payload)
-        _feed(m, moments.i, result.valid & schedule.centring, result.payload.word)
+        _feed(m, template.i, result.valid & schedule.centring, result.payload.word)
+        for block in (moments, similarity):
+            _feed(m, block.i, template.o.valid, template.o.payload)
         wiring.connect(m, recentre.o, self._state.recentred)
         m.d.comb += [
             recentre.shift_x.eq(self.shift_x),
             recentre.shift_y.eq(self.shift_y),
             schedule.moments_found.eq(moments.o.valid),
             *(getattr(self, name).eq(moments.o.payload[name]) for name in MOMENTS),
+            *(getattr(self, name).eq(similarity.o.payload[name]) for name in SIMILARITIES),
         ]
-        tap(platform, "centred", moments.i.valid, *moments.i.payload)
+        tap(platform, "centred", template.i.valid, *template.i.payload)
         return [_to_fft(recentre.o, _INVERSE)]
 
     def _last(self, m: Module, flow: Any) -> Value:

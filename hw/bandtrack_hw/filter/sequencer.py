@@ -6,6 +6,9 @@ from amaranth import Module
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
+from bandtrack.fixed.config import CoreConfig
+from bandtrack_hw.lib.ports import ports
+
 # What the sequencer tells the datapath, and the pulses that it gets back.
 SCHEDULE = wiring.Signature(
     {
@@ -31,23 +34,24 @@ class Sequencer(wiring.Component):
 
     | State  | Through the FFT                             | Ends on           |
     |--------|---------------------------------------------|-------------------|
-    | BLEND  | The new model, back to cells: the template  | `template_stored` |
+    | BLEND  | The model's goal, to cells for the template | `template_stored` |
     | TRAIN  | Each pair of the filter, there and back     | `filter_stored`   |
     | ACCEPT | The features, while `accepting` is high     | `features_taken`  |
     | SEARCH | The last of those, then the response        | `peak_found`      |
     | CENTRE | The recentred sample, back to cells         | `moments_found`   |
 
     `offering` is high from the peak until `shift_taken`. `done` follows both that and the moments.
-    The filter and the template outlast a step, so ACCEPT needs nothing else from the states before.
+    BLEND is left out without `learn`, and TRAIN without both that and `train`.
     """
 
     change_latency = 1  # from a pulse to the next state
     train_latency = 1  # from `template_stored` to `train`
     done_latency = 1  # from the state DONE to `done`
 
-    def __init__(self) -> None:
+    def __init__(self, config: CoreConfig) -> None:
         super().__init__(
             {
+                **ports(config, "learn", "train"),
                 "start": In(1),
                 "schedule": Out(SCHEDULE),
                 "accepting": Out(1),
@@ -64,12 +68,17 @@ class Sequencer(wiring.Component):
             with m.If(on):
                 m.next = state
 
+        def begin() -> None:
+            go("BLEND", on=self.start & self.learn)
+            go("ACCEPT", on=self.start & ~self.learn)
+
         with m.FSM() as fsm:
             with m.State("IDLE"):
-                go("BLEND", on=self.start)
+                begin()
             with m.State("BLEND"):
                 m.d.comb += schedule.blending.eq(1)
                 go("TRAIN", on=schedule.train)
+                go("ACCEPT", on=schedule.template_stored & ~self.train)
             with m.State("TRAIN"):
                 m.d.comb += schedule.training.eq(1)
                 go("ACCEPT", on=schedule.filter_stored)
@@ -83,12 +92,12 @@ class Sequencer(wiring.Component):
                 m.d.comb += schedule.centring.eq(1)
                 go("DONE", on=schedule.moments_found)
             with m.State("DONE"):
-                go("BLEND", on=self.start)
+                begin()
 
         # The sample is read twice: to be learnt, and, once it is the new one, to be recentred.
-        m.d.comb += schedule.replay_sample.eq(self.start | schedule.peak_found)
+        m.d.comb += schedule.replay_sample.eq(self.start & self.learn | schedule.peak_found)
         m.d.sync += [
-            schedule.train.eq(schedule.template_stored),
+            schedule.train.eq(schedule.template_stored & self.train),
             self.offering.eq(schedule.peak_found | self.offering & ~self.shift_taken),
             self.done.eq(fsm.ongoing("DONE") & ~self.offering & ~self.start),
         ]

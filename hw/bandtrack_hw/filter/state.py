@@ -2,23 +2,25 @@
 
 from typing import Any
 
-from amaranth import Module, Value
+from amaranth import Module, Mux, Value
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from bandtrack.fixed.config import CoreConfig
 from bandtrack_hw.lib.datapath import Datapath, Flow, complex_word, merge, ram, sweep
 from bandtrack_hw.lib.pipeline import READ_LATENCY, Timed
+from bandtrack_hw.lib.ports import ports
 
 
 class FilterState(wiring.Component):
-    """The sample and the filter, each pairs x grid x grid words that are written and read in order.
+    """The sample and two filters, each pairs x grid x grid words, written and read in order.
 
-    `spectra` and `recentred` take turns to replace the sample, and `trained` replaces the filter.
-    After a pulse on `replay`, `sample` gives a word a clock, the first `replay_latency` later.
-    `filter` gives its next word `filter_latency` clocks after each word on `spectra`.
+    `spectra` and `recentred` take turns to replace the sample. `trained` replaces the filter and,
+    with `restart`, the first filter. After a pulse on `replay`, `sample` gives a word a clock, the
+    first `replay_latency` later. `filter` gives the next word of the filter that `first_filter`
+    chooses, `filter_latency` clocks after each word on `spectra`.
 
-    The model and the anchor are in `Blend`, and the template is in `Moments`: their only users.
+    The model and the anchor are in `Blend`, and the maps of cells are in `Template`.
     """
 
     filter_latency = READ_LATENCY
@@ -29,6 +31,7 @@ class FilterState(wiring.Component):
         flow = Flow(complex_word(config.word_bits))
         super().__init__(
             {
+                **ports(config, "restart", "first_filter"),
                 "spectra": In(flow),
                 "recentred": In(flow),
                 "trained": In(flow),
@@ -41,14 +44,20 @@ class FilterState(wiring.Component):
     def elaborate(self, platform: Any) -> Module:
         m, config = Module(), self.config
         bits, words = 2 * config.word_bits, config.pairs * config.grid**2
-        samples, filters = ram(m, "samples", bits, words), ram(m, "filters", bits, words)
+        samples, filters, firsts = (
+            ram(m, n, bits, words) for n in ("samples", "filters", "firsts")
+        )
 
         valid, fresh = merge(m, *((f.valid, f.payload) for f in (self.spectra, self.recentred)))
         Datapath(m, valid).store(samples, Timed(fresh))
         replaying = Datapath(m, sweep(m, self.replay, words))
         replaying.emit(self.sample, replaying.load(samples, 0))
 
-        Datapath(m, self.trained.valid).store(filters, Timed(Value.cast(self.trained.payload)))
-        searching = Datapath(m, self.spectra.valid)
-        searching.emit(self.filter, searching.load(filters, 0))
+        trained = Timed(Value.cast(self.trained.payload))
+        Datapath(m, self.trained.valid).store(filters, trained)
+        Datapath(m, self.trained.valid & self.restart).store(firsts, trained)
+        p = Datapath(m, self.spectra.valid)
+        place = p.index(words)
+        both = (p.read(memory, place) for memory in (firsts, filters))
+        p.emit(self.filter, p.wire(lambda first, last: Mux(self.first_filter, first, last), *both))
         return m

@@ -88,6 +88,33 @@ class Datapath(Pipeline):
         """word x factor, rounded by `shift` bits: four clocks."""
         return [self.round_shift(self.product(part, factor), shift) for part in word]
 
+    def dot(self, a: Complex, b: Complex) -> Timed:
+        """The real parts' product plus the imaginary parts': four clocks."""
+        return self.total(*map(self.product, a, b))
+
+    def towards(self, start: Complex, end: Complex, share: Value, fraction: int) -> Complex:
+        """`start` moved by a `share`, of at most 1, of the way to `end`: six clocks."""
+        gap = self.each(operator.sub, end, start)
+        move = self.scale(gap, Timed(share, gap[0].age), fraction)
+        return [self.fit(v, start[0].value.shape()) for v in self.each(operator.add, start, move)]
+
+    def rounded_sum(self, term: Timed, shift: int, most: int, last: Value) -> Timed:
+        """The sum of a run of at most `most` terms, rounded by `shift` bits: three clocks.
+
+        `last` is high with a run's last term, and the sum holds until the next run's. Whole parts
+        and fractions are summed apart, because one carry chain would be too long.
+        """
+        m, valid, sums = self._m, self.valid(term.age), []
+        for part in (term.value.shift_right(shift), term.value[:shift]):
+            running = Signal(Shape(len(part) + (most - 1).bit_length(), part.shape().signed))
+            final, more = Signal.like(running), running + part
+            with m.If(last):
+                m.d.sync += [final.eq(more), running.eq(0)]
+            with m.Elif(valid):
+                m.d.sync += running.eq(more)
+            sums.append(Timed(final, term.age + 1))
+        return self.total(sums[0], self.round_shift(sums[1], shift))
+
     def each(self, function: Any, a: Complex, b: Complex) -> Complex:
         """`function` of the real parts and of the imaginary parts: one clock."""
         return [self.step(function, *both) for both in zip(a, b, strict=True)]

@@ -19,7 +19,7 @@ async def every_kind_of_filter(dut: Any, gaps: float) -> None:
     await flows.interrupt(words(flows.noise())[1:])
     for filters in flows.stimuli():
         box_weight = flows.bench["box_weight"] = (
-            int(flows.rng.integers(1 << 14)) if gaps else BOX_WEIGHT.limits[1]
+            int(flows.rng.integers(1 << BOX_WEIGHT.fraction)) if gaps else BOX_WEIGHT.limits[1]
         )
         clamp = Clamp(flows.config.word_bits)
         expected = add_box_filter(filters, shape, box_weight, flows.config, clamp)

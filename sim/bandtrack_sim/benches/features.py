@@ -17,6 +17,8 @@ from bandtrack_sim.bench import Bench, parameters
 from bandtrack_sim.cells import config, given, load_output_tables, load_shares
 from bandtrack_sim.flows import words
 
+_GAINS = (300, 170)  # of the gradients and the colours
+
 
 class _Rig:
     def __init__(self, bench: Bench, gaps: float) -> None:
@@ -31,6 +33,7 @@ class _Rig:
         await load_output_tables(bench, given("projection"))
         await load_shares(bench)
         bench["floor"], bench["clip"] = parameters()["floor"], parameters()["clip"]
+        bench["gradient_gain"], bench["colour_gain"] = _GAINS
         return cls(bench, gaps)
 
     async def begin(self, step: Any) -> None:
@@ -49,7 +52,8 @@ class _Rig:
             likelihood.likelihood(bins, self.histograms, step["pseudocount"]),
         )
         channels = projection.project(cues, given("projection"), config(), clamp)
-        expected = words(projection.taper(channels, given("window"), clamp))
+        gains = projection.channel_gains(config().channels, *_GAINS)
+        expected = words(projection.taper(channels, gains, given("window"), clamp))
 
         sink.stalls = 1.0 if wait else 0.0
         await self.begin(step)

@@ -1,7 +1,7 @@
 """The filter, step after step, against the model's readings.
 
-Parameters: `anchor`, `tables`, the block's `learning_cycles` and `latency`, and `steps`, each with
-`settings`, `features` and `readings`. The first two steps restart at a rate of 1.
+Parameters: `anchor`, `tables`, the block's `latency`, and `steps`, each with `settings`,
+`learning_cycles`, `features` and `readings`. The first two steps restart at rates of 1.
 """
 
 from typing import Any
@@ -28,7 +28,7 @@ async def _begin(bench: Bench, step: Any) -> None:
 
 async def _step(bench: Bench, source: Source, step: Any, late: bool) -> dict[str, int]:
     """The readings of a step, whose neighbours are prompt or `late`."""
-    learning, latency = parameters()["learning_cycles"], parameters()["latency"]
+    learning, latency = step["learning_cycles"], parameters()["latency"]
     features = words(np.array(step["features"]))
     await _begin(bench, step)
     bench["shift.ready"] = not late
@@ -64,7 +64,7 @@ async def resets_in_each_phase(dut: Any) -> None:
     """A restart flushes what was left, so the step after it is exact again."""
     bench, source = await _prepare(dut)
     first, second = parameters()["steps"][:2]
-    learning, latency = parameters()["learning_cycles"], parameters()["latency"]
+    learning, latency = second["learning_cycles"], parameters()["latency"]
     for cycles in (learning // 10, learning // 2, learning + latency // 3, learning + latency - 50):
         await _begin(bench, second)
         source.send(words(np.array(second["features"])))

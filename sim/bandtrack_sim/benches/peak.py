@@ -11,10 +11,10 @@ from bandtrack.fixed.program import TAPER
 from bandtrack_sim.flows import FlowBench, load_tables
 
 
-async def _find(flows: FlowBench, response: Ints) -> tuple[int, int, int]:
+async def _find(flows: FlowBench, response: Ints) -> tuple[int, ...]:
     (found,) = await flows.exchange(response.ravel().tolist())
     assert flows.bench["o.payload"] == found, "the result did not hold"
-    return found["y"], found["x"], found["height"]
+    return found["y"], found["x"], found["height"], found["cell"]["row"], found["cell"]["column"]
 
 
 @cocotb.test()
@@ -35,8 +35,12 @@ async def every_kind_of_response(dut: Any, gaps: float) -> None:
     for response in responses:
         assert await _find(flows, response) == peak(response, prior)
 
+    flows.bench["anywhere"] = 1
+    for response in (flows.noise()[0, 0], flows.noise()[0, 0], responses[-1]):
+        assert await _find(flows, response) == peak(response, 1)
+
     flows.bench["restart"] = 1
     response = flows.noise()[0, 0]
     response[0, 0] = (1 << (flows.config.word_bits - 1)) - 9
     response[1, 1] = response[0, 0] + 8
-    assert await _find(flows, response) == (0, 0, response[0, 0])
+    assert await _find(flows, response) == (0, 0, response[0, 0], 0, 0)

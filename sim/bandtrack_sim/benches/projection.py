@@ -1,7 +1,7 @@
 """Projection and taper against their model.
 
-Parameters: `config`, `window`, the block's `latency`, and `cases`, each with `cues`, `projection`
-and whether it `saturates`.
+Parameters: `config`, `window`, the block's `latency`, and `cases`, each with `cues`,
+`projection`, `gains` and whether it `saturates`.
 """
 
 from typing import Any
@@ -10,7 +10,7 @@ import cocotb
 import numpy as np
 
 from bandtrack.fixed.arithmetic import Clamp
-from bandtrack.fixed.features.projection import project, taper
+from bandtrack.fixed.features.projection import channel_gains, project, taper
 from bandtrack.pipeline.layout import GRADIENT_CUES
 from bandtrack_sim.bench import Bench, Sink, Source, parameters
 from bandtrack_sim.cells import config, given, load_output_tables, send_paced
@@ -19,6 +19,7 @@ from bandtrack_sim.flows import words
 
 async def _send(bench: Bench, source: Source, case: Any) -> None:
     await load_output_tables(bench, np.array(case["projection"]))
+    bench["gradient_gain"], bench["colour_gain"] = case["gains"]
     await bench.pulse("start")
     cells = [[cell] for cell in words(np.array(case["cues"]))]
     await send_paced(bench, source, cells, GRADIENT_CUES)
@@ -28,7 +29,8 @@ async def _check(bench: Bench, source: Source, sink: Sink, case: Any) -> int:
     await _send(bench, source, case)
     clamp = Clamp(config().word_bits)
     channels = project(np.array(case["cues"]), np.array(case["projection"]), config(), clamp)
-    expected = words(taper(channels, given("window"), clamp))
+    gains = channel_gains(config().channels, *case["gains"])
+    expected = words(taper(channels, gains, given("window"), clamp))
     assert await sink.receive(len(expected)) == expected
     assert bench["saturated"] == bool(clamp.count) == case["saturates"]
     return len(expected)

@@ -116,7 +116,7 @@ def test_likelihood(rng):
 def test_projection(rng, config):
     block, given = Projection(config), random_coefficients(rng, config)
     noise = rng.integers(0, 1024, (CUES, config.grid, config.grid))
-    full, lone = np.full_like(given.projection, 32767), np.full_like(noise, 1023)
+    full, lone = np.full_like(given.projection, 2**17 - 1), np.full_like(noise, 1023)
     lone[:, 2, 2] = 0
     # Channels that fit, at +48 in one cell and -48 in the rest, but not once the mean is off.
     opposed = np.zeros_like(full)
@@ -125,12 +125,12 @@ def test_projection(rng, config):
     window = given.maps["window"]
     window[2, 2] = 4096
     stimuli = [
-        (noise, given.projection, False),
-        (noise // 2 + 512, full * (-1) ** np.arange(config.channels)[:, None], True),
-        (noise, given.projection // 50, False),
-        (lone, opposed, True),
+        (noise, given.projection, (601, 103), False),
+        (noise // 2 + 512, full * (-1) ** np.arange(config.channels)[:, None], (256, 256), True),
+        (noise, given.projection // 50, (1023, 1000), False),
+        (lone, opposed, (256, 256), True),
     ]
-    cases = [{"cues": c, "projection": p, "saturates": s} for c, p, s in stimuli]
+    cases = [{"cues": c, "projection": p, "gains": g, "saturates": s} for c, p, g, s in stimuli]
     parameters = {"config": asdict(config), "window": window, "latency": block.latency(config)}
     run_bench(block, "projection", {**parameters, "cases": cases})
 

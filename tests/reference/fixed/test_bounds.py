@@ -3,6 +3,7 @@
 docs/fixed-point.md lists these bounds.
 """
 
+from dataclasses import replace
 from functools import cache
 from types import SimpleNamespace
 
@@ -15,20 +16,21 @@ from bandtrack.fixed import correlate as fixed_correlate
 from bandtrack.fixed import peak as fixed_peak
 from bandtrack.fixed import planes as fixed_planes
 from bandtrack.fixed import shift as fixed_shift
+from bandtrack.fixed import similarity as fixed_similarity
 from bandtrack.fixed import size as fixed_size
 from bandtrack.fixed.arithmetic import Clamp
 from bandtrack.fixed.config import CoreConfig
 from bandtrack.fixed.core import CoreModel
-from bandtrack.fixed.engine import MIX_SCALE, FixedEngine
+from bandtrack.fixed.engine import MIX_SCALE, FixedEngine, coefficients
 from bandtrack.fixed.features import likelihood as fixed_likelihood
 from bandtrack.fixed.features import normalise as fixed_normalise
 from bandtrack.fixed.features import orientation as fixed_orientation
 from bandtrack.fixed.features import projection as fixed_projection
 from bandtrack.fixed.fft import transform
-from bandtrack.fixed.program import MAPS
-from bandtrack.pipeline import admm, correlate, peak, planes, resample, shift, size
+from bandtrack.fixed.program import MAPS, PROJECTION
+from bandtrack.pipeline import admm, correlate, peak, planes, resample, shift, similarity, size
 from bandtrack.pipeline.features import likelihood, orientation, projection
-from bandtrack.pipeline.layout import PLANES, patch_side
+from bandtrack.pipeline.layout import MAX_PROJECTION, PLANES, ChannelRoles, patch_side
 from bandtrack.sequences import open_sequence
 from bandtrack.synthetic import generate
 from bandtrack.trackers.fast.tracker import FastTracker
@@ -103,14 +105,12 @@ def check(words, exact, worst, mean):
 
 def test_planes(step):
     setup, command, crop = step.engine.setup, step.engine.command, step.engine.crop
-    weights = np.zeros((PLANES, len(setup.mix)), np.float32)
-    weights[(0, 1), setup.picks] = 1
-    weights[2] = step.given.mix / MIX_SCALE
-    weights = weights.reshape(PLANES, crop.tiles.shape[1], -1)
-    biases = tuple(map(float, step.given.biases))
-    check(step.planes, planes.planes(crop.tiles, weights, command.gains, biases), 0.55, 0.05)
-    total = fixed_planes.light(crop, 0, command.ceiling)
-    assert total / crop.band(0).size == planes.light(crop.band(0), command.ceiling)
+    mix, biases = single(step.given.mix / MIX_SCALE), tuple(map(float, step.given.biases))
+    exact, light = planes.planes(
+        crop.tiles, setup.picks, mix, command.gains, biases, command.ceiling
+    )
+    check(step.planes, exact, 0.55, 0.05)
+    assert fixed_planes.light(crop, setup.picks[1], command.ceiling) / crop.band(0).size == light
 
 
 def test_resampling(step):
@@ -157,10 +157,21 @@ def test_likelihood_and_its_learning(step):
     assert abs(error.mean()) <= 0.25
 
 
-def test_projection(step):
-    weights = single(step.given.projection / 2**11)
-    exact = projection.project(single(step.cues / 1024), weights, step.maps["window"])
-    check(step.features, to_words("features", exact, CONFIG), 1.55, 0.25)
+@pytest.mark.parametrize(("gains", "worst"), [((256, 256), 1.55), ((640, 103), 3.2)])
+def test_projection(step, clamp, gains, worst):
+    gains = fixed_projection.channel_gains(CONFIG.channels, *gains)
+    projected = fixed_projection.project(step.cues, step.given.projection, CONFIG, clamp)
+    words = fixed_projection.taper(projected, gains, step.given.maps["window"], clamp)
+    cues, weights = single(step.cues / 1024), single(step.given.projection / 2**11)
+    exact = projection.project(cues, weights, single(gains / 256), step.maps["window"])
+    check(words, to_words("features", exact, CONFIG), worst, 0.25)
+
+
+def test_float_and_fixed_see_the_same_weight_where_it_is_too_great():
+    setup = last_step(0).engine.setup
+    setup = replace(setup, projection=1e6 * np.sign(setup.projection))
+    assert abs(setup.projection).max() == MAX_PROJECTION
+    assert np.array_equal(coefficients(setup).projection, setup.projection * 2**PROJECTION.fraction)
 
 
 def test_the_transform_of_features(step):
@@ -170,19 +181,28 @@ def test_the_transform_of_features(step):
 
 def test_blending(step):
     core, guard = step.core, CONFIG.guard_bits
-    words = fixed_admm.blend(core.model, core.sample, core.first, 1000, 200, guard)
-    model, goal = halves(core.model / 2**guard), halves(core.sample)
-    admm.blend(goal, halves(core.first), 1000 / 4096)
-    admm.blend(model, goal, 200 / 4096)
+    goal = fixed_admm.anchored(core.sample, core.first, 1000)
+    words, model = fixed_admm.blend(core.model, goal, 200, guard), halves(core.model / 2**guard)
+    admm.blend_anchored(model, halves(core.sample), halves(core.first), 1000 / 4096, 200 / 4096)
     check(words / 2**guard, to_words("model", model, CONFIG), 0.05, 0.002)
+
+
+def test_the_template_from_the_transformed_mixture(step, clamp):
+    core = step.core
+    goal = transform(
+        fixed_admm.anchored(core.sample, core.first, 1000), CONFIG, clamp, inverse=True
+    )
+    exact, first = channels(step.template), channels(core.first_centred)
+    admm.blend_anchored(exact, channels(step.centred), first, 1000 / 4096, 800 / 4096)
+    check(fixed_admm.blend(step.template, goal, 800), to_words("template", exact, CONFIG), 2, 0.05)
 
 
 def test_training_with_the_box_filter(step, clamp):
     maps, half = step.given.maps, slice(GRID // 2 + 1)
     trained = fixed_admm.train(step.model, maps["label"], maps["mask"], CONFIG, clamp)
-    words = fixed_admm.add_box_filter(trained, maps["box_filter"], 9000, CONFIG, clamp)
+    words = fixed_admm.add_box_filter(trained, maps["box_filter"], 280, CONFIG, clamp)
     exact = admm.train(halves(step.model), single(step.maps["label"].T[:, half]), step.maps["mask"])
-    exact[-1] += 9000 / 2**15 / GRID * step.maps["box_filter"].T[:, half]
+    exact[-1] += 280 / 2**10 / GRID * step.maps["box_filter"].T[:, half]
     check(words, to_words("filter", exact, CONFIG), 8, 0.15)
 
 
@@ -201,7 +221,11 @@ def test_the_peak(step):
         response = np.roll(step.response, rng.integers(-4, 5, 2), (0, 1))
         response = response + rng.integers(-1000, 1000, response.shape)
         found.append(fixed_peak.peak(response, step.given.maps["prior"]))
-        exact.append(np.multiply(peak.peak(single(response), step.maps["prior"]), (32, 32, 1)))
+        place = peak.peak(single(response), step.maps["prior"], False)
+        exact.append(np.multiply(place, (32, 32, 1, 1, 1)))
+        assert fixed_peak.rival(response, *place[3:], 3) == peak.rival(
+            single(response), *place[3:], 3
+        )
     check(found, exact, 0.501, 0.05)
 
 
@@ -209,6 +233,17 @@ def test_recentring(step, clamp):
     words = fixed_shift.recentre(step.spectra, (-77, 13), CONFIG, clamp)
     exact = shift.recentre(halves(step.spectra), (-77 / 32, 13 / 32))
     check(words, to_words("spectra", exact, CONFIG), 1, 0.02)
+
+
+@pytest.mark.parametrize("group", ["gradient", "colour"])
+def test_similarity(step, group):
+    maps = step.centred, step.template, step.core.first_centred
+    read = fixed_similarity.similarity(*maps, step.given.maps["support"], CONFIG)
+    own = getattr(ChannelRoles.of(CONFIG.channels), f"{group}s")
+    exact = similarity.products(*(channels(words)[own] for words in maps), step.maps["support"])
+    words = [read[f"{group}_{name}"] for name in fixed_similarity.PRODUCTS]
+    check(words, np.multiply(exact, ONE / 2 ** read[f"{group}_exponent"]), 3, 2)
+    assert max(words) >= 1 << 14 or not read[f"{group}_exponent"]
 
 
 def test_moments(step):

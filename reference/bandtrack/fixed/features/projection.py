@@ -10,6 +10,7 @@ from bandtrack.pipeline.layout import ChannelRoles
 
 PLANE_SUM_BITS = 12  # 16 pixels of 8 bits
 WEIGHT_FRACTION = 14  # of the window times a channel's gain
+WEIGHT_EXCESS = TAPER.fraction + CHANNEL_GAIN.fraction - WEIGHT_FRACTION
 
 
 def cues(gradients: Ints, plane_sums: Ints, likelihoods: Ints) -> Ints:
@@ -37,7 +38,6 @@ def channel_gains(channels: int, gradient_gain: int, colour_gain: int) -> Ints:
 def taper(channels: Ints, gains: Ints, window: Ints, clamp: Clamp) -> Ints:
     """Complex pairs x grid x grid: each channel less its mean, times its gain and the window."""
     mean = round_shift(channels.sum(axis=(1, 2), keepdims=True), window.size.bit_length() - 1)
-    excess = TAPER.fraction + CHANNEL_GAIN.fraction - WEIGHT_FRACTION
-    weights = round_shift(gains[:, None, None] * window, excess)
+    weights = round_shift(gains[:, None, None] * window, WEIGHT_EXCESS)
     tapered = clamp(round_shift((channels - mean) * weights, WEIGHT_FRACTION))
     return np.stack([tapered[0::2], tapered[1::2]])

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+import scipy.fft
 from scipy import ndimage
 
 from bandtrack.box import Box
@@ -9,9 +10,10 @@ from bandtrack.pipeline import fft
 from bandtrack.pipeline.features.orientation import orientation
 from bandtrack.pipeline.geometry import max_crop, window_axis
 from bandtrack.pipeline.layout import CELL, POSITION_FRACTION, patch_side
-from bandtrack.pipeline.peak import peak
+from bandtrack.pipeline.peak import peak, rival
 from bandtrack.pipeline.resample import resample
 from bandtrack.pipeline.shift import recentre
+from bandtrack.pipeline.similarity import products
 from bandtrack.pipeline.size import moments
 from bandtrack.trackers.fast.maps import Footprint, moment_unit, weight_maps
 from bandtrack.trackers.fast.material import fit_material
@@ -64,6 +66,15 @@ def smooth_maps(seed):
     return ndimage.gaussian_filter(noise, (0, 1.5, 1.5), mode="wrap").astype(np.float32)
 
 
+@pytest.mark.parametrize("side", [8, 16, 32])
+@pytest.mark.parametrize("channels", [1, 2, 5, 8])
+def test_the_small_transforms_are_scipys(side, channels):
+    maps = np.random.default_rng(side).normal(size=(channels, side, side)).astype(np.float32)
+    spectra = scipy.fft.rfft2(maps.astype(float))
+    assert np.allclose(fft.forward(maps), spectra, rtol=0, atol=2e-6 * side)
+    assert np.allclose(fft.inverse(spectra.astype(np.complex64), (side, side)), maps, 0, 2e-6)
+
+
 def test_recentring_is_scipys_fourier_shift():
     maps = smooth_maps(2)
     expected = np.fft.ifft2(ndimage.fourier_shift(np.fft.fft2(maps), (0, -2.3, 4.6))).real
@@ -75,7 +86,27 @@ def test_recentring_is_scipys_fourier_shift():
 def test_the_peak_of_a_paraboloid_is_its_vertex(y, x):
     shift = np.fft.fftfreq(GRID, 1 / GRID)
     response = (100 - (shift[:, None] - y) ** 2 - (shift - x) ** 2).astype(np.float32)
-    assert peak(response, np.ones_like(response))[:2] == pytest.approx((y, x), abs=1e-4)
+    assert peak(response, np.ones_like(response), False)[:2] == pytest.approx((y, x), abs=1e-4)
+
+
+@pytest.mark.parametrize(("side", "distance"), [(8, 1), (16, 1), (32, 3)])
+def test_the_rival_is_the_greatest_outside_a_square_that_wraps(side, distance):
+    random = np.random.default_rng(side)
+    for row, column in random.integers(0, side, (100, 2)):
+        # Falling away from the cell, so that the rival lies at the square's edge.
+        away = abs(np.fft.fftfreq(side, 1 / side))
+        hill = random.normal(size=(side, side)) - np.maximum(away[:, None], away)
+        response = np.roll(hill, (row, column), (0, 1)).astype(np.float32)
+        outside = np.roll(response, (distance - row, distance - column), (0, 1))
+        outside[: 2 * distance + 1, : 2 * distance + 1] = -np.inf
+        assert rival(response, row, column, distance) == outside.max()
+
+
+def test_the_inner_products_are_numpys():
+    z, noise, f = smooth_maps(5), smooth_maps(6), smooth_maps(7) + smooth_maps(5) / 3
+    t, support = z / 2 + noise, np.random.default_rng(8).random((GRID, GRID), np.float32)
+    expected = [np.sum(support * a * b, dtype=float) for a, b in ((z, z), (z, t), (z, f), (t, t))]
+    assert products(z, t, f, support) == pytest.approx(expected, rel=1e-4)
 
 
 @pytest.mark.parametrize(("wider", "taller"), [(0.04, 0.04), (0.04, -0.04), (0, -0.03)])
