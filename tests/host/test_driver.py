@@ -10,9 +10,9 @@ import numpy as np
 import pytest
 
 from bandtrack import BandtrackError, InputError, create_tracker
+from bandtrack.pipeline.layout import MAX_PROJECTION
 from bandtrack.synthetic import generate
 from bandtrack.trackers.fast import tracker as fast
-from bandtrack.trackers.fast.state import Task
 from bandtrack_boards import load_board
 from bandtrack_boards.board import one_board_per_core
 from bandtrack_firmware.registers import REGISTERS
@@ -302,18 +302,24 @@ def test_a_bus_that_the_tracker_opened_is_closed_if_it_cannot_start(bus, monkeyp
 def test_saturation_away_from_the_target_is_not_reported(tracker, monkeypatch, caplog):
     """The readings say that every scan clamped a word, and so did every step on a white frame."""
     follow(tracker, MOSAICS[:4])
-    white, finish, clamped = np.full_like(MOSAICS[0], 65535), tracker.driver.finish, []
+    white, start, finish = (
+        np.full_like(MOSAICS[0], 65535),
+        tracker.driver.start,
+        tracker.driver.finish,
+    )
+    steps = []
 
-    def clamping():
-        if frame is white or tracker._state.task is Task.SCAN:
-            clamped.append(frame is white)
-            return finish()._replace(saturated=True)
-        return finish()
+    def noting(crop, control):
+        steps.append("white" if frame is white else "scan" if control.anywhere else "target")
+        start(crop, control)
 
-    monkeypatch.setattr(tracker.driver, "finish", clamping)
+    monkeypatch.setattr(tracker.driver, "start", noting)
+    monkeypatch.setattr(
+        tracker.driver, "finish", lambda: finish()._replace(saturated=steps[-1] != "target")
+    )
     for frame in (white, white, *MOSAICS[4:]):
         result = tracker.update(frame)
-    assert result.found and set(clamped) == {True, False}
+    assert result.found and set(steps) == {"white", "scan", "target"}
     assert tracker.saturated_frames == 0 and not caplog.records
 
 
@@ -324,7 +330,7 @@ def test_saturation_is_reported_once_a_track(tracker, monkeypatch, caplog):
 
     def too_strong(*arguments):
         setup = real(*arguments)
-        return replace(setup, projection=np.sign(setup.projection) * 16.0)
+        return replace(setup, projection=np.sign(setup.projection) * MAX_PROJECTION)
 
     monkeypatch.setattr(fast, "fit_setup", too_strong)
     fixed, counts = model(), []
