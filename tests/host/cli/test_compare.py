@@ -116,7 +116,7 @@ def test_the_rtl_equals_the_model_in_every_stage(folders, run):
     [
         ("resample", "patch", {"plane": 1, "row": 7, "column": 9}),
         ("projection.taper", "features", {"part": 1, "pair": 2, "row": 3, "column": 4}),
-        ("admm.blend", "model", {"part": 0, "pair": 1, "row": 5, "column": 0}),
+        ("admm.add_box_filter", "filter", {"part": 0, "pair": 1, "row": 5, "column": 0}),
         ("likelihood.learn", "histograms", {"histogram": 1, "bin": 60}),
     ],
 )
@@ -125,15 +125,15 @@ def test_a_mismatch_names_its_frame_stage_and_sample(
 ):
     *modules, name = function.split(".")
     home = getattr(core, modules[0]) if modules else core
-    right, calls = getattr(home, name), []
+    right, step, steps = getattr(home, name), core.CoreModel.step, []
 
     def wrong(*given):
         words = right(*given)
-        calls.append(name)
-        words[tuple(sample.values())] += len(calls) > 5  # three steps start the track
+        words[tuple(sample.values())] += len(steps) > 5  # three steps start the track
         return words
 
     monkeypatch.setattr(home, name, wrong)
+    monkeypatch.setattr(core.CoreModel, "step", lambda *given: steps.append(1) or step(*given))
     options = ("--rtl", "--bands", "1,2,3", "--frames", "2:6")
     found = run("compare", folders[0], *options, config=TINY, status=1)["rtl"]
     assert (found["frame"], found["stage"], found["sample"]) == (5, stage, sample)
