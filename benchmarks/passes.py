@@ -33,7 +33,8 @@ class Setup:
     @property
     def videos(self) -> list[Path]:
         """The real colour, grey and thermal sequences."""
-        folders = [path for kind in ("video", "thermal") for path in visible(self.data / kind)]
+        kinds = [kind for kind in ("video", "thermal", "more") if (self.data / kind).is_dir()]
+        folders = [path for kind in kinds for path in visible(self.data / kind)]
         return [path for path in folders if path.is_dir()]
 
 

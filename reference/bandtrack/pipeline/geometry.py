@@ -7,7 +7,7 @@ from bandtrack.pipeline.layout import CELL, POSITION_FRACTION, patch_side
 
 # A window whose samples would be further apart than this skips rows and columns of the frame,
 # so that its cost does not grow with the target.
-MAX_STEP = 1.25
+MAX_STEP = 1.0
 
 
 class Sampling(NamedTuple):

@@ -8,9 +8,10 @@ from bandtrack.fixed.config_file import ConfigSource, read_changes
 from bandtrack.fixed.core import CoreModel
 from bandtrack.fixed.engine import FixedEngine
 from bandtrack.fixed.statistics import fixed_measure
+from bandtrack.trackers.fast.settings import NAMES
 from bandtrack.trackers.fast.tracker import FastTracker
 
-OPTIONS = ("sensor", "bands", "select_frames", "config", "settings")
+OPTIONS = ("sensor", "bands", "select_frames", "config", "settings", *NAMES)
 
 
 def create(name: str, backend: str, config: ConfigSource = None, **options: Any) -> FastTracker:

@@ -22,10 +22,9 @@ from bandtrack.trackers.fast.state import Candidate, Task, Track, TrackState
 MAX_RETAKES = 2  # of one frame, while its light is still being measured
 MAX_STEPS = (1 + MAX_SWEEP) + 1 + 1 + MAX_RETAKES + 1  # of one frame, in the order above
 EARLY_FRAMES = 6  # the filter is trained on each of these
-TRAINING_PERIOD = 3  # and then on every third, which also keeps it from chasing an occluder
+TRAINING_PERIOD = 4  # and then on every fourth, which also keeps it from chasing an occluder
 NEAR_FRAMES = 3  # for which a lost target is sought only near its last place
 CONFIRMATIONS = 2  # frames running, before a candidate takes over
-WEARY_PERIOD = 8  # frames between scans, once a track has looked wrong for long
 
 
 class Step(NamedTuple):
@@ -66,15 +65,15 @@ def trained(
 def begin_frame(state: TrackState, settings: Settings) -> tuple[TrackState, Step]:
     """A frame's first step, which also learns as far as the last frame was trusted."""
     track = state.track
+    near, swept = _scans(track, settings)
     if track.candidate:
         state = TrackState(track, Task.VERIFY, track.candidate.window, track.exposure)
-    elif _should_scan(track, settings):
-        everywhere = track.lost_frames > NEAR_FRAMES
-        search, windows = track.search.next(track.motion.bounds, everywhere, settings)
+    elif near or swept:
+        search, windows = track.search.next(track.motion.bounds, near, swept, settings)
         state = _scanning(track._replace(search=search), windows, settings)
     else:
         state = _following(track, settings)
-    return state, _step(state, settings, track.trust)
+    return state, _step(state, settings, learn=track.trust > 0)
 
 
 def advance(
@@ -86,17 +85,23 @@ def advance(
     if state.task is Task.VERIFY:
         return _after_verifying(state, found, settings)
     track, best = state.track, state.track.candidate
-    usual = track.baseline.usual_peak if track.lost_frames else track.baseline.first_peak
-    if found.peak > (best.peak if best else settings.candidate * usual):
+    if found.peak > (best.peak if best else _least_peak(track, settings)):
         track = track._replace(candidate=Candidate(state.window.centred_on(found), found.peak))
     return _go_on(_scanning(track, state.queue, settings), settings)
 
 
-def _should_scan(track: Track, settings: Settings) -> bool:
+def _scans(track: Track, settings: Settings) -> tuple[bool, int]:
+    """Whether this frame scans near the last good place, and its most windows of the sweep."""
     if track.lost_frames:
-        return True
-    eager = track.poor_frames < settings.patience or track.age % WEARY_PERIOD == 0
-    return eager and track.identity < settings.doubted
+        return True, MAX_SWEEP if track.lost_frames > NEAR_FRAMES else 0
+    near = track.identity < settings.doubted and track.poor_frames < settings.patience
+    return near, int(not near and track.result.confidence < settings.suspect)
+
+
+def _least_peak(track: Track, settings: Settings) -> float:
+    """That makes a place worth a second look."""
+    baseline = track.baseline
+    return settings.candidate * (baseline.usual_peak if track.lost_frames else baseline.first_peak)
 
 
 def _scanning(track: Track, windows: tuple[Window, ...], settings: Settings) -> TrackState:
@@ -139,13 +144,11 @@ def _after_following(
             return _go_on(state, settings)
 
     place = window.centred_on(found)
-    worthwhile = (
-        not track.lost_frames or found.peak > settings.candidate * track.baseline.usual_peak
-    )
+    worthwhile = not track.lost_frames or found.peak > _least_peak(track, settings)
     if may_recentre and worthwhile and track.motion.is_leap(found, settings):
         return _go_on(TrackState(track, task, place, exposure), settings)
 
-    scores = judge(found, track.baseline, settings)
+    scores = outcomes.discounted(track, judge(found, track.baseline, settings), settings)
     if scores.match < outcomes.needed_match(track, settings.lost, settings):
         return TrackState(outcomes.missed(track), task, window, exposure), None
     track = outcomes.followed(track, place, exposure, found, scores, settings)
@@ -153,16 +156,23 @@ def _after_following(
 
 
 def _go_on(state: TrackState, settings: Settings) -> tuple[TrackState, Step]:
-    return state, _step(state, settings, trust=0.0)
+    return state, _step(state, settings, learn=False)
 
 
-def _step(state: TrackState, settings: Settings, trust: float) -> Step:
-    """The step that searches the state's window, learning at `trust` of the full rates."""
-    track, following = state.track, state.task is Task.FOLLOW
+def _step(state: TrackState, settings: Settings, learn: bool) -> Step:
+    """The step that searches the state's window, and may first learn the last frame's sample."""
+    track, task = state.track, state.task
     (rows, down), (columns, across) = track.motion.bounds.axes(state.window)
-    early = settings.early_rate / (track.age + 1)
-    least = settings.takeover_rate if track.jumped else early
-    due = track.jumped or track.age < EARLY_FRAMES or track.age % TRAINING_PERIOD == 0
+    early = track.age < EARLY_FRAMES
+    due = early or track.jumped or track.age % TRAINING_PERIOD == 0
+    rate = template_rate = colour_rate = 0.0
+    least = settings.takeover_rate if track.jumped else settings.early_rate / (track.age + 1)
+    if learn:
+        rate = track.trust * max(settings.rate, least)
+        template_rate = track.trust * max(settings.template_rate, least)
+    # The histograms learn from the frame's first look for the target, as often as the filter.
+    if due and state.retakes_left == MAX_RETAKES:
+        colour_rate = track.trust * (least if early else TRAINING_PERIOD * settings.colour_rate)
     command = Command(
         rows=down,
         columns=across,
@@ -170,14 +180,14 @@ def _step(state: TrackState, settings: Settings, trust: float) -> Step:
         ceiling=state.exposure.ceiling,
         gradient_gain=track.contrast.gradient_gain,
         colour_gain=track.contrast.colour_gain,
-        learn=trust > 0,
-        train=trust > 0 and due,
-        rate=trust * max(settings.rate, least),
-        template_rate=trust * max(settings.template_rate, least),
-        colour_rate=trust * following * max(settings.colour_rate, early),
+        learn=learn,
+        train=learn and due,
+        rate=rate,
+        template_rate=template_rate,
+        colour_rate=min(colour_rate, 1.0),
         box_weight=settings.box_weight * track.baseline.usual_peak / settings.likelihood_weight,
-        anywhere=state.task is Task.SCAN,
+        anywhere=task is Task.SCAN,
         # A track that may be on the wrong thing has learnt the wrong thing.
-        first_filter=not following and not track.lost_frames,
+        first_filter=task is not Task.FOLLOW and not track.lost_frames,
     )
     return Step(rows, columns, command)

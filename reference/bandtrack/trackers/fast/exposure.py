@@ -32,7 +32,7 @@ class Exposure(NamedTuple):
         if max(step, 1 / step) > settings.light_step:
             return self._replace(last=now, factor=_limit(self.factor * step)), True
         factor = self.factor + settings.light_rate * (now - self.factor)
-        return self._replace(last=now, factor=factor), False
+        return Exposure(self.first_gains, self.first_bright, self.first_light, now, factor), False
 
 
 def _limit(change: float) -> float:

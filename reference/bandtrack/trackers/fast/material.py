@@ -10,6 +10,7 @@ import numpy as np
 
 from bandtrack.arrays import Array, Floats
 from bandtrack.box import Box
+from bandtrack.pipeline.layout import PLANES
 from bandtrack.trackers.fast.settings import Settings
 
 _CORE = 0.8  # of the box: its rim is mostly background
@@ -25,6 +26,7 @@ class Material(NamedTuple):
     surround: float
     separation: float  # of those two means, in deviations
     plain_separation: float  # the same, by brightness alone
+    colour_separation: float  # and by the background's three main colours
 
 
 def fit_material(window: Floats, box: Box, scene: Floats, settings: Settings) -> Material | None:
@@ -56,7 +58,17 @@ def fit_material(window: Floats, box: Box, scene: Floats, settings: Settings) ->
         return None
     weights /= squared
     plain = float(abs(difference.sum()) / spread.sum() ** 0.5)
-    return Material(weights, float(weights @ surround), squared**0.5, plain)
+    colours = _main_colours(background)
+    seen = difference @ colours
+    by_colour = float(seen @ np.linalg.solve(colours.T @ spread @ colours, seen)) ** 0.5
+    return Material(weights, float(weights @ surround), squared**0.5, plain, by_colour)
+
+
+def _main_colours(scatter: Floats) -> Floats:
+    """Bands x 3 weights: the principal components, once every band has the same spread."""
+    scale = (scatter.diagonal() + _ROUNDING) ** -0.5
+    components: Floats = np.linalg.eigh(scatter * np.outer(scale, scale))[1][:, -PLANES:]
+    return components * scale[:, None]
 
 
 def _within(box: Box, extent: float, window: Floats) -> Array:

@@ -11,10 +11,20 @@ from bandtrack.trackers.fast.state import Track
 
 IDENTITY_RATE = 0.5
 USUAL_IDENTITY_RATE = 0.02
+STEADY_IDENTITY = 0.7  # of the usual one
+LEAST_IDENTITY = 0.1  # under which its changes are noise
 CONFIDENCE_RATE = 0.4
 CONFIDENCE_DECAY = 0.5  # in each frame without a match
 GOOD_TRUST = 0.8
 NEAR = 3.0  # target sizes from the last good place
+
+
+def discounted(track: Track, scores: Scores, settings: Settings) -> Scores:
+    """A sudden fall of identity counts against the match: the template may hold an occluder."""
+    fall = STEADY_IDENTITY - scores.identity / max(track.usual_identity, LEAST_IDENTITY)
+    if track.lost_frames or fall <= 0:
+        return scores
+    return scores._replace(match=scores.match - settings.identity_weight * fall)
 
 
 def needed_match(track: Track, at_first: float, settings: Settings) -> float:
@@ -26,6 +36,8 @@ def passes(track: Track, place: Window, scores: Scores, settings: Settings) -> b
     """Whether a candidate may be the target."""
     if not track.lost_frames:
         return scores.identity >= max(settings.takeover, track.identity + settings.takeover_lead)
+    if scores.identity >= settings.recognised:
+        return True
     near = track.search.origin.is_within(NEAR * track.motion.bounds.footprint.side, place)
     at_first = settings.refound_near if near else settings.refound
     return scores.match >= needed_match(track, at_first, settings)
@@ -45,8 +57,10 @@ def followed(
     usual_identity = _towards(track.usual_identity, scores.identity, USUAL_IDENTITY_RATE)
     good = trust > GOOD_TRUST and identity >= max(settings.doubted, settings.good * usual_identity)
     search, poor_frames = track.search, 0 if good else track.poor_frames + 1
-    if good or poor_frames > settings.patience:
-        search = Search(motion.window(ahead=0), 0 if good else search.around, search.sweep)
+    if good:
+        search = Search(motion.window(ahead=0), sweep=search.sweep)
+    elif poor_frames > settings.patience and track.result.confidence >= settings.suspect:
+        search = search._replace(origin=motion.window(ahead=0))
 
     confidence = _towards(track.result.confidence, scores.confidence, CONFIDENCE_RATE)
     is_found = confidence >= settings.found
@@ -78,7 +92,10 @@ def missed(track: Track) -> Track:
 
 def taken_over(track: Track, place: Window, scores: Scores, settings: Settings) -> Track:
     """The track goes to a candidate. If it had been on the wrong thing, it soon forgets that."""
-    motion, wrong = track.motion.restarted(place), not track.lost_frames
+    motion, wrong = (
+        track.motion.restarted(place),
+        not track.lost_frames or scores.match < settings.refound_near,
+    )
     baseline = track.baseline
     if wrong:
         baseline = baseline._replace(usual_peak=settings.first_peak * baseline.first_peak)

@@ -18,27 +18,26 @@ class Search(NamedTuple):
     sweep: int = 0  # the next place in the frame
 
     def next(
-        self, bounds: Bounds, everywhere: bool, settings: Settings
+        self, bounds: Bounds, near: bool, most: int, settings: Settings
     ) -> tuple["Search", tuple[Window, ...]]:
-        """This frame's windows: one near the origin and, if `everywhere`, some of the sweep."""
+        """This frame's windows: one `near` the origin, and at `most` so many of the sweep."""
         origin, around, sweep = self
         across = settings.spacing * bounds.grid * origin.cell_w
         down = settings.spacing * bounds.grid * origin.cell_h
         places = []
-        for _ in _AROUND:
+        for _ in _AROUND if near else ():
             right, below = _AROUND[around]
             around = (around + 1) % len(_AROUND)
             x, y = origin.x + right * across, origin.y + below * down
             if _inside(x, bounds.columns, across) and _inside(y, bounds.rows, down):
                 places.append((x, y))
                 break
-        if everywhere:
-            columns, rows = math.ceil(bounds.columns / across), math.ceil(bounds.rows / down)
-            for _ in range(min(math.ceil(columns * rows / SWEEP_FRAMES), MAX_SWEEP)):
-                sweep = (sweep + 1) % (columns * rows)
-                column, row = divmod(sweep, rows)
-                x, y = (column + 0.5) / columns, (row + 0.5) / rows
-                places.append((x * bounds.columns, y * bounds.rows))
+        columns, rows = math.ceil(bounds.columns / across), math.ceil(bounds.rows / down)
+        for _ in range(min(math.ceil(columns * rows / SWEEP_FRAMES), most)):
+            sweep = (sweep + 1) % (columns * rows)
+            column, row = divmod(sweep, rows)
+            x, y = (column + 0.5) / columns, (row + 0.5) / rows
+            places.append((x * bounds.columns, y * bounds.rows))
         windows = tuple(Window(x, y, origin.cell_w, origin.cell_h) for x, y in places)
         return Search(origin, around, sweep), windows
 

@@ -1,26 +1,46 @@
 """The one parameter set of `fast`. Lengths are in target sizes unless they say otherwise."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, fields, replace
+from numbers import Real
+from typing import Any
+
+from bandtrack.catalogue import check_options
+from bandtrack.errors import InputError
+
+# Every setting is a number from 0. These have narrower ranges, outside which they mean nothing.
+_SHARES = (
+    *("squareness", "balance", "light_rate", "own_spread", "scene", "least_plain", "clip"),
+    *("contrast_rate", "rate", "template_rate", "early_rate", "anchor", "colour_rate"),
+    *("pseudocount", "max_growth", "shape_memory", "peak_share", "peak_rate"),
+    *("doubtful_peak_rate", "found", "colour_share", "suspect", "takeover_rate"),
+)
+_ABOVE_ZERO = (
+    *("region", "span", "least_plain", "floor", "faint", "likelihood_weight", "label", "mask"),
+    *("core", "pseudocount", "reach", "support", "spacing", "camouflage"),
+)
+_ORDERED = (("unsure", "sure"), ("margin", "surround"))
 
 
 @dataclass(frozen=True)
 class Settings:
     # The search window
     region: float = 2.9  # its side, for a square target
-    squareness: float = 0.3  # 0 gives it the target's shape, and 1 makes it square
-    taper: float = 0.4  # the power of its Hann window
-    momentum: float = 0.28  # the share of the target's velocity by which it moves ahead
+    squareness: float = 0.4  # 0 gives it the target's shape, and 1 makes it square
+    taper: float = 0.3  # the power of its Hann window
+    momentum: float = 0.55  # the share of the target's velocity by which it moves ahead
     prior: float = 0.11  # the precision of the Gaussian that favours small movements
     leap: float = 0.3  # after a longer movement, the window is centred and searched again
 
     # Planes
     span: float = 125.0  # levels between the first window's dark and bright ends
     balance: float = 0.25  # how far colour video is white-balanced; spectral bands fully are
-    light_rate: float = 0.022  # at which the gain follows the light
+    light_rate: float = 0.07  # at which the gain follows the light
     light_step: float = 1.3  # a greater change between two frames is followed at once
 
     # The material plane
     material: float = 60.0  # levels between the surround and the target
+    material_lead: float = 1.15  # over three colours, in separation, before it is used at all
     material_noise: float = 16.0  # or fewer, to keep the plane's deviation within this
     material_zero: float = 0.3  # the point between those two that counts as no colour
     smoothing: float = 0.1  # spectra are averaged over this distance before the fit
@@ -37,7 +57,7 @@ class Settings:
     spectral_weight: float = 0.3  # of SSHMG's bins, against BHOG's
     brightness_weight: float = 2.6
     chroma_weight: float = 11.5
-    material_weight: float = 7.0
+    material_weight: float = 6.0
     likelihood_weight: float = 2.0
     evenness: float = 0.7  # how far a cue's weight makes up for its strength in frame 1
     faint: float = 0.15  # of a typical strength: an absent cue is not raised without bound
@@ -48,15 +68,15 @@ class Settings:
     label: float = 0.1  # the deviation of the desired response
     mask: float = 1.0  # the filter's extent
     rate: float = 0.06  # at which the model learns
-    template_rate: float = 0.18  # and the template, which size and match are judged by
-    early_rate: float = 0.48  # either is this over the frame's number, while that is more
+    template_rate: float = 0.13  # and the template, which size and match are judged by
+    early_rate: float = 0.48  # they are this over the frame's number, while that is more
     anchor: float = 0.35  # the first frame's lasting share of the model
     box_weight: float = 0.28  # of the box filter on the likelihood, against the usual peak
 
     # Colour histograms
-    colour_rate: float = 0.013
+    colour_rate: float = 0.02
     core: float = 0.87  # the extent that counts as the target
-    roundness: float = 1.3  # how much more its middle counts than its rim
+    roundness: float = 1.6  # how much more its middle counts than its rim
     margin: float = 1.14  # the surround begins here
     surround: float = 2.8  # and ends here
     pseudocount: float = 3e-05  # colours with a smaller share than this are neither's
@@ -68,7 +88,7 @@ class Settings:
     material_emphasis: float = 1.0
     likelihood_emphasis: float = 0.75
     growth: float = 0.9  # gain on a measured change of size, which reads low
-    reshaping: float = 0.4  # and of shape
+    reshaping: float = 0.45  # and of shape
     max_growth: float = 0.095  # in one frame
     shape_memory: float = 0.05  # the rate at which the shape returns to the first one
 
@@ -76,18 +96,19 @@ class Settings:
     support: float = 0.95  # the extent that is compared
     peak_share: float = 0.5  # of the peak over the usual one; the rest is likeness to the template
     rival_weight: float = 0.2  # of the second peak over the first, which counts against it
+    identity_weight: float = 0.4  # of a sudden fall of identity, which does too
     first_peak: float = 0.7  # the usual peak at first, against the first frame's own
     least_peak: float = 0.15  # and how low it may go
-    peak_rate: float = 0.064  # at which the usual peak follows a trusted one
+    peak_rate: float = 0.09  # at which the usual peak follows a trusted one
     doubtful_peak_rate: float = 0.013  # and an untrusted one
     lost: float = 0.33  # under this match the box stays put, and a search begins
     unsure: float = 0.3  # learning begins here
     sure: float = 0.55  # and has its full rate from here
-    found: float = 0.1  # under this confidence the target is not reported as found
+    found: float = 0.15  # under this confidence the target is not reported as found
 
     # The search for a lost target
     spacing: float = 0.6  # between windows, as a share of their side
-    candidate: float = 0.3  # a peak over this share of the usual one is looked at again
+    candidate: float = 0.36  # a peak over this share of the usual one is looked at again
     refound_near: float = 0.52  # the match that a place near the last good one needs at first
     refound: float = 0.62  # and that any other place needs
     wariness: float = 0.01  # by which `lost` and `refound_near` rise towards that in each frame
@@ -97,6 +118,33 @@ class Settings:
     doubted: float = 0.45  # under this identity the search runs beside the track
     good: float = 0.85  # a good place has this share of the usual identity
     patience: float = 40.0  # frames after the last good place, for which it runs at full rate
+    suspect: float = 0.3  # under this confidence it sweeps the whole frame
+    recognised: float = 0.65  # the identity that finds a lost target, whatever its match
     takeover: float = 0.5  # the identity that a candidate needs
     takeover_lead: float = 0.12  # and its lead over the track's
     takeover_rate: float = 0.5  # at which the model then learns it
+
+    def __post_init__(self) -> None:
+        for name, value in vars(self).items():
+            if isinstance(value, bool) or not isinstance(value, Real) or not 0 <= value < math.inf:
+                raise InputError(f"{name} is a number from 0, not {value!r}")
+            if name in _SHARES and value > 1:
+                raise InputError(f"{name} is a share from 0 to 1, not {value}")
+            if name in _ABOVE_ZERO and value <= 0:
+                raise InputError(f"{name} must be above 0")
+        for low, high in _ORDERED:
+            if getattr(self, low) >= getattr(self, high):
+                raise InputError(
+                    f"{low} ({getattr(self, low)}) must be less than {high} ({getattr(self, high)})"
+                )
+
+
+NAMES = tuple(field.name for field in fields(Settings))
+
+
+def changed(settings: Settings | None, changes: dict[str, Any]) -> Settings:
+    """The user's settings, or the defaults, with some replaced by name."""
+    if not isinstance(settings, Settings | None):
+        raise InputError(f"settings is a Settings object, given in Python, not {settings!r}")
+    check_options("fast", changes, NAMES)
+    return replace(settings or Settings(), **changes)

@@ -5,7 +5,8 @@ from collections.abc import Callable
 import numpy as np
 
 from bandtrack.arrays import Floats
-from bandtrack.bands.selection import BandSelector
+from bandtrack.bands.selection import SELECT_FRAMES, Bands, BandSelector, parse_bands
+from bandtrack.bands.sums import Measure
 from bandtrack.box import Box
 from bandtrack.frame import Frame
 from bandtrack.pipeline.layout import PLANES
@@ -14,6 +15,14 @@ from bandtrack.trackers.fast.settings import Settings
 
 DEFAULT_BANDS = "separability"
 SCENE_SIDE = 48  # about this many places along each axis stand for the whole frame
+
+
+def band_selector(bands: Bands | None, frames: int | None, measure: Measure | None) -> BandSelector:
+    """The default method needs only the first frame, which is the one whose box is certain."""
+    method = parse_bands(DEFAULT_BANDS if bands is None else bands)
+    if frames is None:
+        frames = 1 if method == DEFAULT_BANDS else SELECT_FRAMES
+    return BandSelector(method, PLANES, frames, measure=measure)
 
 
 def plane_bands(selector: BandSelector, window: Frame, box: Box) -> tuple[int, ...]:
@@ -35,7 +44,11 @@ def target_material(
         return None
     cube = window.cube()[..., bands].astype(np.float64)
     material = fit_material(cube, box, scene()[:, bands], settings)
-    if material is None:
+    # It takes the place of a colour, so it must show more than three colours could.
+    if (
+        material is None
+        or material.separation < settings.material_lead * material.colour_separation
+    ):
         return None
     weights = np.zeros(window.bands)
     weights[bands] = material.weights

@@ -6,13 +6,12 @@ import numpy as np
 
 from bandtrack.arrays import Array
 from bandtrack.bands.selecting import SelectingTracker
-from bandtrack.bands.selection import SELECT_FRAMES, Bands, BandSelector
+from bandtrack.bands.selection import Bands
 from bandtrack.bands.sums import Measure
 from bandtrack.box import Box
 from bandtrack.errors import InputError
 from bandtrack.frame import Frame
 from bandtrack.pipeline.engine import Engine
-from bandtrack.pipeline.layout import PLANES
 from bandtrack.sensor import Sensor
 from bandtrack.tracker import Response, Result
 from bandtrack.trackers.fast import control, spectral
@@ -22,7 +21,7 @@ from bandtrack.trackers.fast.exposure import Exposure
 from bandtrack.trackers.fast.fitting import fit_setup
 from bandtrack.trackers.fast.motion import Motion
 from bandtrack.trackers.fast.plane_mapping import fit_mapping
-from bandtrack.trackers.fast.settings import Settings
+from bandtrack.trackers.fast.settings import Settings, changed
 from bandtrack.trackers.fast.state import TrackState
 
 # The first step fills the colour histograms, the second takes a sample with their likelihoods,
@@ -46,16 +45,15 @@ class FastTracker(SelectingTracker):
         *,
         sensor: Sensor | str | None = None,
         bands: Bands | None = None,
-        select_frames: int = SELECT_FRAMES,
+        select_frames: int | None = None,
         measure: Measure | None = None,
+        **changes: float,
     ) -> None:
-        if not isinstance(settings, Settings | None):
-            raise InputError(f"settings is a Settings object, given in Python, not {settings!r}")
         self.engine = engine
-        self._settings = settings or Settings()
-        method = spectral.DEFAULT_BANDS if bands is None else bands
-        super().__init__(sensor, BandSelector(method, PLANES, select_frames, measure=measure))
+        self._settings = changed(settings, changes)
+        super().__init__(sensor, spectral.band_selector(bands, select_frames, measure))
         self._submitted: Frame | None = None
+        self.steps = 0  # that the engine took in the latest update
 
     @property
     def state(self) -> TrackState | None:
@@ -99,12 +97,13 @@ class FastTracker(SelectingTracker):
     def _submit(self, frame: Frame) -> None:
         if self._submitted is not None:
             raise InputError("collect the frame that was submitted before giving the next")
-        self._shape = None  # as in `collect`
+        self._shape, self.steps = None, 0  # as in `collect`
         self._state, step = control.begin_frame(self._state, self._settings)
         self._begin_step(frame, step)
         self._submitted, self._shape = frame, frame.shape
 
     def _begin_step(self, frame: Frame, step: Step) -> None:
+        self.steps += 1
         self.engine.start(self._digitise(frame.crop(step.rows, step.columns)), step.command)
 
     def _place(self, frame: Frame, box: Box) -> None:
