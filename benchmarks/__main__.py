@@ -13,6 +13,9 @@ ROOT = Path(__file__).parents[1]
 # Each section's title, and the function of a `Setup` that measures it and gives its text.
 SECTIONS = {
     "accuracy": ("Accuracy on real video", "accuracy.on_videos"),
+    "holding": ("Cuts, returns and bad frames", "holding.interruptions"),
+    "others": ("Accuracy of the other trackers", "accuracy.of_others"),
+    "sensor": ("Accuracy through a simulated sensor", "accuracy.through_sensor"),
     "clips": ("Accuracy on hyperspectral clips", "accuracy.on_clips"),
     "speed": ("Speed of update", "speed.beside_peer"),
     "sizes": ("Speed by target and frame size", "speed.by_size"),

@@ -3,11 +3,13 @@
 import json
 import subprocess
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
+from multiprocessing import get_context
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -18,8 +20,11 @@ from bandtrack.drawing import FalseColour
 from bandtrack.errors import BandtrackError
 from bandtrack.frame import Frame
 from bandtrack.sequences.folders import visible
+from bandtrack.tracker import Result
 from bandtrack_host.running.choice import TrackerChoice
 
+Job, Answer = TypeVar("Job"), TypeVar("Answer")
+PEER = "OpenCV's CSRT"
 FAST = TrackerChoice("fast")
 FIXED = TrackerChoice("fast", "fixed")
 OTHERS = ("paper", "bacf", "amft", "camshift-pf", "wavelet-svm")
@@ -32,27 +37,41 @@ class Setup:
 
     @property
     def videos(self) -> list[Path]:
-        """The real colour, grey and thermal sequences."""
-        kinds = [kind for kind in ("video", "thermal", "more") if (self.data / kind).is_dir()]
-        folders = [path for kind in kinds for path in visible(self.data / kind)]
-        return [path for path in folders if path.is_dir()]
+        """All the real colour, grey and thermal sequences."""
+        return self._under("video", "thermal", "more")
+
+    @property
+    def few_videos(self) -> list[Path]:
+        """Those of them that are enough for the slow trackers and the slow measurements."""
+        return self._under("video", "thermal")
+
+    def _under(self, *kinds: str) -> list[Path]:
+        folders = [self.data / kind for kind in kinds if (self.data / kind).is_dir()]
+        return [path for folder in folders for path in visible(folder) if path.is_dir()]
 
 
 class Pass(NamedTuple):
     boxes: Floats
     seconds: Floats  # of each update
+    results: tuple[Result, ...] = ()  # of each update, from our own trackers
 
 
 def run(choice: TrackerChoice, frames: Iterable[Array], box: Iterable[float]) -> Pass:
-    frames, boxes, seconds = iter(frames), [Box(*box)], []
+    frames, first, results, seconds = iter(frames), Box(*box), [], []
     with choice.open() as tracker:
-        tracker.init(next(frames), boxes[0])
+        tracker.init(next(frames), first)
         for frame in frames:
             start = time.perf_counter()
             result = tracker.update(frame)
             seconds.append(time.perf_counter() - start)
-            boxes.append(result.box)
-    return Pass(np.array(boxes, float), np.array(seconds))
+            results.append(result)
+    boxes = np.array([first, *(result.box for result in results)], float)
+    return Pass(boxes, np.array(seconds), tuple(results))
+
+
+def in_parallel(work: Callable[[Job], Answer], jobs: Iterable[Job]) -> list[Answer]:
+    with ProcessPoolExecutor(mp_context=get_context("spawn")) as pool:
+        return list(pool.map(work, jobs))
 
 
 def run_csrt(python: Path, frames: Sequence[Array], box: Iterable[float]) -> Pass:

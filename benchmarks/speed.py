@@ -13,12 +13,14 @@ from bandtrack.frame import Frame
 from bandtrack.sequences import open_sequence
 from bandtrack.synthetic import Clip, generate
 from bandtrack_host.running.choice import TrackerChoice
-from benchmarks.accuracy import PEER, VIDEO_TRACKERS
+from benchmarks.accuracy import OTHER_TRACKERS
 from benchmarks.clips import real_clips
 from benchmarks.page import table
-from benchmarks.passes import FAST, Setup, run, run_csrt
+from benchmarks.passes import FAST, FIXED, PEER, Setup, run, run_csrt
 
 VIDEO_FRAMES = 30  # of each sequence
+PEER_FRAMES = 8  # of each whole sequence
+VIDEO_TRACKERS = {"`fast`": FAST, "`fast`, fixed point": FIXED, **OTHER_TRACKERS}
 CUBE_CLIPS = 3
 SIZE_FRAMES = 20
 REPEATS = 9
@@ -34,7 +36,7 @@ COLOUR_BANDS = [13, 8, 2]
 
 
 def beside_peer(setup: Setup) -> str:
-    videos = (open_sequence(path) for path in setup.videos)
+    videos = (open_sequence(path) for path in setup.few_videos)
     on_video = _rates(setup, ((list(islice(s, VIDEO_FRAMES)), s.truth[0]) for s in videos))
     clips = real_clips(setup.data)[:CUBE_CLIPS]
     on_cubes = _rates(setup, ((list(clip), clip.truth[0]) for clip in clips))
@@ -47,11 +49,36 @@ def beside_peer(setup: Setup) -> str:
     headings = ["Tracker", "Video, frames/s", "Times CSRT", "Cubes, frames/s", "Times CSRT"]
     return f"""
 Measured: updates over their total time, on one thread, with the frames in memory. The trackers
-take turns on each sequence. Video is the first {VIDEO_FRAMES} frames of each real sequence.
-Cubes are {CUBE_CLIPS} generated clips: ours get all 16 bands of 16 bits, and their time includes
-the band selection of frames 2 to 5; CSRT gets three ready-made 8-bit bands.
+take turns on each sequence. Video is the first {VIDEO_FRAMES} frames of {len(setup.few_videos)} \
+real sequences.
+Cubes are {CUBE_CLIPS} generated clips: ours get all 16 bands of 16 bits, and CSRT gets three
+ready-made 8-bit bands.
 
-{table(headings, rows)}"""
+{table(headings, rows)}
+
+{_whole_sequences(setup)}"""
+
+
+def _whole_sequences(setup: Setup) -> str:
+    """Targets are seldom lost in the first frames, so these are what count the searches."""
+    ours, peer = [], []
+    for sequence in map(open_sequence, setup.videos):
+        frames = list(sequence)
+        _warm(FAST, frames, sequence.truth[0])
+        ours.extend(run(FAST, frames, sequence.truth[0]).seconds)
+        if setup.peer:
+            seconds = run_csrt(setup.peer, frames[:PEER_FRAMES], sequence.truth[0]).seconds
+            peer.append(np.median(seconds) * (len(frames) - 1))
+    text = f"""\
+Over all {len(ours):,} updates of {len(setup.videos)} whole sequences, searches included, `fast` \
+makes {1 / np.mean(ours):,.0f} frames/s.
+Its median update takes {1e3 * np.median(ours):.2f} ms, and the slowest hundredth take over \
+{1e3 * np.percentile(ours, 99):.1f} ms."""
+    if peer:
+        text += f"""
+That is {sum(peer) / sum(ours):.0f} times CSRT, whose time is estimated from the first \
+{PEER_FRAMES} frames of each."""
+    return text
 
 
 def _rates(setup: Setup, tracks: Iterable[tuple[list[Array], Floats]]) -> dict[str, float]:

@@ -83,7 +83,7 @@ def _sequences(data: Path) -> Iterator[tuple[int, list["Array"], "Floats"]]:
     from benchmarks.clips import real_clips
     from benchmarks.passes import Setup
 
-    for sequence in map(open_sequence, Setup(data, None).videos):
+    for sequence in map(open_sequence, Setup(data, None).few_videos):
         assert sequence.truth is not None
         yield 0, list(sequence), sequence.truth
     for clip in real_clips(data):

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from bandtrack.arrays import Array
-from bandtrack.bands.selection import SELECT_FRAMES, Bands
+from bandtrack.bands.selection import Bands
 from bandtrack.bands.sums import Statistics
 from bandtrack.box import Box
 from bandtrack.errors import InputError
@@ -103,10 +103,11 @@ class FpgaTracker(FastTracker):
         *,
         sensor: Sensor | str | None = None,
         bands: Bands | None = None,
-        select_frames: int = SELECT_FRAMES,
+        select_frames: int | None = None,
         settings: Settings | None = None,
         bitstream: str | Path | None = None,
         bus: Bus | None = None,
+        **changes: float,
     ) -> None:
         if bus is not None and bitstream is not None:
             raise InputError("give a bitstream or a bus, not both")
@@ -127,6 +128,7 @@ class FpgaTracker(FastTracker):
                 bands=bands,
                 select_frames=select_frames,
                 measure=self._core.measure,
+                **changes,
             )
             self._opened = opened.pop_all()
 

@@ -6,6 +6,8 @@ from bandtrack.arrays import Array, Floats
 from bandtrack.jit import index, kernel
 from bandtrack.pipeline.layout import LEVELS, PLANES
 
+_CACHE_LINE = 64  # bytes
+
 
 @kernel
 def planes(
@@ -26,7 +28,7 @@ def planes(
     # In colour and grey video the mix is one band too, which is much quicker to pick.
     strongest, is_mixed = int(np.abs(mix).argmax()), np.count_nonzero(mix) > 1
     places = (divmod(picks[0], samples), divmod(picks[1], samples), divmod(strongest, samples))
-    light = 0
+    picked[0, 0], light = _touch(tiles), 0
     for y in range(rows):
         for x in range(columns):
             for plane in range(PLANES):
@@ -46,6 +48,18 @@ def planes(
                 level = gain * values[plane, x] + bias
                 levels[plane, y, x] = min(max(level, np.float32(0)), np.float32(LEVELS - 1))
     return levels, light / (rows * columns)
+
+
+@kernel
+def _touch(tiles: Array) -> int:
+    """Read a sample of each cache line. The memory then fetches many at once, not row by row."""
+    rows, lines, columns, _ = tiles.shape
+    total = 0
+    for y in range(rows):
+        for line in range(lines):
+            for x in range(0, columns, max(_CACHE_LINE // max(abs(tiles.strides[2]), 1), 1)):
+                total += tiles[y, line, index(x), 0]
+    return total
 
 
 @kernel

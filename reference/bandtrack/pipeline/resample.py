@@ -12,20 +12,22 @@ def resample(planes: Floats, rows: tuple[int, int], columns: tuple[int, int], si
     """3 x side x side levels, given each axis's `geometry.Sampling` as a plain tuple."""
     above, down = _taps(rows, planes.shape[1], side)
     left, across = _taps(columns, planes.shape[2], side)
-    patch = np.empty((PLANES, side, side), np.float32)
     _, height, width = planes.shape
-    line = np.zeros((PLANES, width + 1), np.float32)  # the last column never has any weight
-    for y in range(side):
-        upper, lower, weight = above[y], index(min(int(above[y]) + 1, height - 1)), down[y]
-        for plane in range(PLANES):
-            for x in range(width):
-                first = planes[plane, upper, x]
-                line[plane, x] = first + weight * (planes[plane, lower, x] - first)
+    wide = np.empty((PLANES, height, side), np.float32)
+    reach = index(width > 1)
+    for y in range(height):
         for x in range(side):
             before, weight = index(left[x]), across[x]
             for plane in range(PLANES):
-                first = line[plane, before]
-                patch[plane, y, x] = first + weight * (line[plane, before + index(1)] - first)
+                first = planes[plane, y, before]
+                wide[plane, y, x] = first + weight * (planes[plane, y, before + reach] - first)
+    patch = np.empty((PLANES, side, side), np.float32)
+    for plane in range(PLANES):
+        for y in range(side):
+            upper, lower, weight = above[y], above[y] + index(height > 1), down[y]
+            for x in range(side):
+                first = wide[plane, upper, x]
+                patch[plane, y, x] = first + weight * (wide[plane, lower, x] - first)
     return patch
 
 
@@ -36,6 +38,6 @@ def _taps(sampling: tuple[int, int], points: int, side: int) -> tuple[Array, Flo
     for i in range(side):
         position = (sampling[0] + i * sampling[1]) / 2**POSITION_FRACTION
         position = min(max(position, 0.0), points - 1)
-        before[i] = int(position)
-        weight[i] = position - int(position)
+        before[i] = min(int(position), max(points - 2, 0))
+        weight[i] = position - before[i]
     return before, weight

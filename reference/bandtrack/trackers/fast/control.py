@@ -129,7 +129,8 @@ def _after_verifying(
     if track.candidate and outcomes.passes(track, place, scores, settings):
         candidate = Candidate(place, found.peak, track.candidate.confirmed + 1)
         if candidate.confirmed == CONFIRMATIONS:
-            return state._replace(track=outcomes.taken_over(track, place, scores, settings)), None
+            track = outcomes.taken_over(track, place, found.light, scores, settings)
+            return state._replace(track=track), None
     return _go_on(_following(track._replace(candidate=candidate), settings), settings)
 
 

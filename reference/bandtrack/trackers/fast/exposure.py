@@ -25,6 +25,10 @@ class Exposure(NamedTuple):
     def ceiling(self) -> int:
         return min(math.ceil(HEADROOM * self.first_bright * self.factor), SAMPLE.limits[1])
 
+    def elsewhere(self, light: float) -> "Exposure":
+        """Take the mean of a window in another place, which tells nothing about the light."""
+        return self._replace(last=_limit(light / self.first_light))
+
     def after(self, light: float, settings: Settings) -> tuple["Exposure", bool]:
         """Take a window's mean. True if the light jumped, so that the window is worth redoing."""
         now = _limit(light / self.first_light)

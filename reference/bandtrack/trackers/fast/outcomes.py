@@ -90,18 +90,19 @@ def missed(track: Track) -> Track:
     )
 
 
-def taken_over(track: Track, place: Window, scores: Scores, settings: Settings) -> Track:
+def taken_over(
+    track: Track, place: Window, light: float, scores: Scores, settings: Settings
+) -> Track:
     """The track goes to a candidate. If it had been on the wrong thing, it soon forgets that."""
-    motion, wrong = (
-        track.motion.restarted(place),
-        not track.lost_frames or scores.match < settings.refound_near,
-    )
+    motion = track.motion.restarted(place)
+    wrong = not track.lost_frames or scores.match < settings.refound_near
     baseline = track.baseline
     if wrong:
         baseline = baseline._replace(usual_peak=settings.first_peak * baseline.first_peak)
     is_found = scores.confidence >= settings.found
     return track._replace(
         motion=motion,
+        exposure=track.exposure.elsewhere(light),
         baseline=baseline,
         search=track.search._replace(origin=place),
         result=Result(motion.box if is_found else track.result.box, scores.confidence, is_found),

@@ -126,7 +126,8 @@ class Settings:
 
     def __post_init__(self) -> None:
         for name, value in vars(self).items():
-            if isinstance(value, bool) or not isinstance(value, Real) or not 0 <= value < math.inf:
+            is_number = isinstance(value, Real) and not isinstance(value, bool)
+            if not is_number or not 0 <= value < math.inf:
                 raise InputError(f"{name} is a number from 0, not {value!r}")
             if name in _SHARES and value > 1:
                 raise InputError(f"{name} is a share from 0 to 1, not {value}")

@@ -8,60 +8,147 @@ from bandtrack.frame import Frame
 from bandtrack.pipeline.engine import Measurement
 from bandtrack.trackers.fast import control
 from bandtrack.trackers.fast.exposure import Exposure
-from bandtrack.trackers.fast.motion import Motion
+from bandtrack.trackers.fast.motion import Motion, Window
+from bandtrack.trackers.fast.search import MAX_SWEEP, SWEEP_FRAMES, Search
 from bandtrack.trackers.fast.settings import Settings
 
 SETTINGS, BOX = Settings(), Box(80, 60, 32, 32)
-STILL = Measurement(
-    shift_x=0.0, shift_y=0.0, peak=1.0, stretch_x=0.0, stretch_y=0.0, inertia=1.0, light=100.0
-)
 
 
-@pytest.fixture
-def state():
-    motion = Motion.first(BOX, Frame.of(np.zeros((200, 300), np.uint8)), 32, SETTINGS)
+def seen(peak=1.0, recent=1.0, first=1.0, **others):
+    """A measurement with that likeness to the template and to the first frame."""
+    products = {"energy": 1.0, "template": 1.0, "recent": recent, "first": first}
+    return Measurement(
+        **{f"{group}_{k}": v for group in ("gradient", "colour") for k, v in products.items()},
+        **dict.fromkeys(("shift_x", "shift_y", "stretch_x", "stretch_y"), 0.0),
+        peak=peak,
+        rival=0.2,
+        inertia=1.0,
+        light=100.0,
+    )._replace(**others)
+
+
+STILL, NOTHING = seen(), seen(peak=0.1, recent=0.1, first=0.1)
+
+
+def first_state(box=BOX, shape=(200, 300)):
+    motion = Motion.first(box, Frame.of(np.zeros(shape, np.uint8)), 32, SETTINGS)
     exposure = Exposure(first_gains=(1.0, 1.0, 1.0), first_bright=200.0)
     return control.trained(motion, exposure, STILL, SETTINGS)
 
 
-def frame(state, measurements):
-    """The state after a frame, and the commands that it took."""
-    commands, measurements = [], iter(measurements)
+@pytest.fixture
+def state():
+    return first_state()
+
+
+def frame(state, measure):
+    """The state after a frame, and the commands that it took. `measure` is given each window."""
+    commands = []
     state, step = control.begin_frame(state, SETTINGS)
     while step is not None:
         commands.append(step.command)
-        state, step = control.advance(state, next(measurements), SETTINGS)
+        state, step = control.advance(state, measure(state.window), SETTINGS)
     return state, commands
 
 
+def scene(x, y, there, elsewhere=NOTHING):
+    """Measures a thing at (x, y), in the windows that hold it."""
+
+    def measure(window):
+        across, down = (x - window.x) / window.cell_w, (y - window.y) / window.cell_h
+        near = max(abs(across), abs(down)) < 11
+        return there._replace(shift_x=across, shift_y=down) if near else elsewhere
+
+    return measure
+
+
 def test_a_small_move_takes_one_step(state):
-    after, commands = frame(state, [STILL._replace(shift_x=1.0)])
+    after, commands = frame(state, lambda _: seen(shift_x=1.0))
     assert len(commands) == 1
-    assert after.motion.box == pytest.approx((80 + 32 * SETTINGS.region / 32, 60, 32, 32))
+    assert after.track.result.box == pytest.approx((80 + SETTINGS.region, 60, 32, 32))
+    assert after.track.result.found
 
 
-def test_a_weak_peak_moves_nothing_and_the_next_frame_learns_nothing(state):
-    after, _ = frame(state, [STILL._replace(shift_x=1.0, peak=0.01)])
-    assert after.motion == state.motion
-    assert frame(after, [STILL])[1][0].rate == 0
+def test_while_nothing_matches_nothing_moves_and_nothing_is_learnt(state):
+    first, _ = frame(state, lambda _: STILL)
+    state, _ = frame(first, lambda _: NOTHING)
+    for _ in range(100):
+        state, commands = frame(state, lambda _: NOTHING._replace(shift_x=2.0, light=30.0))
+        assert not any(command.learn or command.colour_rate for command in commands)
+        assert not state.track.result.found
+        assert state.track.result.box == first.track.result.box
+    for part in ("motion", "exposure", "baseline", "contrast"):
+        assert getattr(state.track, part) == getattr(first.track, part)
 
 
 def test_a_jump_of_the_light_is_searched_again_at_the_new_gain(state):
-    _, (first, second) = frame(state, [STILL._replace(light=200.0)] * 2)
-    assert second == first._replace(gains=(0.5,) * 3, ceiling=1600, rate=0, colour_rate=0)
+    after, (first, second) = frame(state, lambda _: seen(light=200.0))
+    assert second == first._replace(gains=(0.5,) * 3, ceiling=1600)
+    assert after.track.exposure.gains == second.gains
 
 
-def test_any_frame_takes_at_most_four_steps_learns_once_and_can_be_replayed(state):
-    rng, lengths = np.random.default_rng(0), set()
-    for _ in range(300):
+def test_a_lost_target_is_found_anywhere_in_the_frame():
+    rng = np.random.default_rng(0)
+    for _ in range(20):
+        state = first_state(shape=(480, 640))
+        for _ in range(rng.integers(5, 40)):
+            state, _ = frame(state, lambda _: NOTHING)
+        x, y = rng.uniform(0, (640, 480))
+        for _ in range(30):
+            state, _ = frame(state, scene(x, y, STILL))
+        assert state.track.result.found
+        assert state.track.result.box.centre == pytest.approx((x, y))
+
+
+def test_what_passes_for_the_target_in_one_frame_only_is_not_taken(state):
+    for number in range(60):
+        measure = scene(250, 150, STILL) if number % 2 else lambda _: NOTHING
+        state, _ = frame(state, measure)
+        assert not state.track.result.found
+
+
+def test_a_track_on_something_unlike_the_first_frame_gives_way_to_the_target(state):
+    occluder, steps = seen(first=0.3), []
+    for _ in range(25):
+        state, commands = frame(state, scene(96 + 60, 76, STILL, elsewhere=occluder))
+        steps += commands
+    assert state.track.result.box.centre == pytest.approx((96 + 60, 76))
+    assert all(command.first_filter for command in steps if command.anywhere)
+    assert max(command.rate for command in steps) == SETTINGS.takeover_rate
+
+
+def test_the_sweep_of_a_large_frame_is_spread_over_more_frames():
+    for shape, count in ((200, 300), 2), ((2160, 3840), MAX_SWEEP):
+        bounds = first_state(shape=shape).track.motion.bounds
+        search, places = Search(Window(96, 76, 3.0, 3.0)), set()
+        for _ in range(SWEEP_FRAMES):
+            search, windows = search.next(bounds, False, MAX_SWEEP, SETTINGS)
+            assert len(windows) == count
+            places.update(windows)
+        assert all(0 < x < shape[1] and 0 < y < shape[0] for x, y, *_ in places)
+
+
+def test_any_frame_has_a_bounded_number_of_steps_learns_once_and_can_be_replayed():
+    rng, lengths, state = np.random.default_rng(0), set(), first_state(shape=(2000, 3000))
+    for number in range(1500):
+        level = 1.0 if number % 30 < 10 else 0.4
         found = [
-            STILL._replace(shift_x=rng.normal(0, 3), peak=rng.random(), light=rng.uniform(60, 140))
-            for _ in range(4)
+            seen(*level * rng.random(3), shift_x=rng.normal(0, 3), light=rng.uniform(60, 140))
+            for _ in range(control.MAX_STEPS)
         ]
-        after, commands = frame(state, found)
-        assert frame(state, found) == (after, commands)
-        assert not any(command.rate or command.colour_rate for command in commands[1:])
+
+        def replay(state, found=found):
+            measurements = iter(found)
+            return frame(state, lambda _: next(measurements))
+
+        after, commands = replay(state)
+        assert replay(state) == (after, commands)
+        assert not any(command.learn for command in commands[1:])
+        assert sum(command.colour_rate > 0 for command in commands) <= 1
+        assert 0 <= after.track.result.confidence <= 1
+        assert after.track.result.found or after.track.result.box == state.track.result.box
         lengths.add(len(commands))
         state = after
-    assert lengths == {1, 2, 3, 4}
+    assert lengths == set(range(1, control.MAX_STEPS + 1))
     assert isinstance(hash(state), int)  # so nothing in it can change

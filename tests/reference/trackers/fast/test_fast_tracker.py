@@ -1,9 +1,14 @@
+import cv2
 import numpy as np
 import pytest
 
 from bandtrack import InputError, create_tracker, open_sequence
-from bandtrack.scoring import centre_errors, score
+from bandtrack.pipeline.core import FloatEngine
+from bandtrack.scoring import centre_errors, overlaps, score
 from bandtrack.synthetic import generate
+from bandtrack.trackers.fast.settings import Settings
+from bandtrack.trackers.fast.tracker import FastTracker
+from benchmarks.simulated_sensor import SimulatedSensor
 from tests.reference.trackers.following import auc, drifting, follow
 
 BACKENDS = ("float", "fixed")
@@ -61,8 +66,92 @@ def test_the_box_waits_through_seconds_of_noise(backend, level):
     video = [*frames[:4], *noise.astype(np.uint8), *frames[4:]]
     rows = follow("fast", video, boxes[0], backend=backend)
     assert (rows[4:84, :4] == rows[3, :4]).all()
-    assert rows[4:84, 4].max() < 0.3
+    assert rows[9:84, 4].max() < 0.05
     assert centre_errors(rows[84:, :4], boxes[4:]).max() < 2
+
+
+def results(video, box, **options):
+    tracker = create_tracker(**options)
+    tracker.init(video[0], box)
+    return [tracker.update(frame) for frame in video[1:]]
+
+
+def other_scene(count, shape):
+    ground = np.random.default_rng(5).uniform(0, 200, (count + shape[0] // 6, shape[1] // 6))
+    tall = cv2.resize(ground, None, fx=6.1, fy=6.1, interpolation=cv2.INTER_CUBIC).clip(0, 255)
+    return [tall[row : row + shape[0], : shape[1]].astype(np.uint8) for row in range(count)]
+
+
+@pytest.mark.parametrize("backend", BACKENDS)
+def test_after_a_cut_the_target_is_not_found_until_it_returns_elsewhere(backend):
+    frames, boxes = drifting(25, step=(0.3, 0.2))
+    moved = np.roll(frames[10:], 66, axis=2)
+    video = [*frames[:10], *other_scene(20, frames[0].shape), *moved]
+    found = results(video, boxes[0], backend=backend)
+    assert all(result.found for result in found[:9])
+    assert {(result.box, result.found) for result in found[9:29]} == {(found[8].box, False)}
+    assert found[-1].found
+    assert found[-1].box == pytest.approx(boxes[-1] + (66, 0, 0, 0), abs=3)
+
+
+def test_however_long_a_cut_lasts_it_teaches_the_track_nothing():
+    frames, boxes = drifting(16, step=(0.3, 0.2))
+    cut = other_scene(120, frames[0].shape)
+    short, long = (results([*frames[:10], *cut[:n], *frames[10:]], boxes[0]) for n in (2, 120))
+    assert not any(result.found for result in long[9:-6])
+    assert np.allclose(short[-1].box, long[-1].box, atol=0.3)
+
+
+@pytest.mark.parametrize("place", [1, 2, 4, 9])
+@pytest.mark.parametrize("value", [0, 65535, np.nan])
+def test_one_bad_frame_costs_only_itself(few_band, place, value):
+    frames, truth = few_band
+    frames = [frame.astype(np.float32) if np.isnan(value) else frame for frame in frames[:14]]
+    frames[place] = np.full_like(frames[0], value)
+    found = results(frames, truth[0])
+    assert [result.found for result in found] == [index != place for index in range(1, 14)]
+    assert overlaps(np.array(found[-1].box), truth[13]) > 0.7
+
+
+def test_the_material_is_used_only_where_three_colours_cannot_show_as_much(few_band):
+    class Loaded(FloatEngine):
+        def load(self, setup):
+            self.mixed = np.count_nonzero(setup.mix)
+            super().load(setup)
+
+    def mixed_bands(frame):
+        tracker = FastTracker(Loaded(32, 8))
+        tracker.init(frame, few_band[1][0])
+        return tracker.engine.mixed
+
+    cube = few_band[0][0]
+    colour = (cube[..., [0, 7, 15]] * (255 / cube.max())).astype(np.uint8)
+    assert mixed_bands(cube) == 16
+    assert mixed_bands(SimulatedSensor(colour.shape, seed=0)(colour)) == 1
+
+
+@pytest.mark.parametrize("backend", BACKENDS)
+def test_settings_are_taken_by_name(backend):
+    frames, boxes = drifting(4, growth=1.03)
+    by_name = follow("fast", frames, boxes[0], backend=backend, growth=0, reshaping=0)
+    assert (by_name[:, 2:4] == 40).all()
+    both = {"settings": Settings(growth=0), "reshaping": 0}
+    assert (follow("fast", frames, boxes[0], backend=backend, **both) == by_name).all()
+
+
+@pytest.mark.parametrize(
+    ("setting", "message"),
+    [
+        ({"rate": 2}, "rate is a share"),
+        ({"region": 0}, "region must be above 0"),
+        ({"label": "wide"}, "label is a number"),
+        ({"growth": float("nan")}, "growth is a number"),
+        ({"sure": 0.1}, "unsure .* less than sure"),
+    ],
+)
+def test_a_setting_that_means_nothing_is_refused(setting, message):
+    with pytest.raises(InputError, match=message):
+        create_tracker(**setting)
 
 
 @pytest.mark.parametrize("change", [0.2, 0.5, 2, 8])
