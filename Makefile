@@ -12,7 +12,7 @@ PYTEST = $(BIN)/python -m pytest -q
 export OMP_NUM_THREADS = 1
 export OPENBLAS_NUM_THREADS = 1
 
-.PHONY: demo test setup system lint bench wave slow browser deep vot soak faults proofs arm sweep synth release-check
+.PHONY: demo test setup system lint bench wave slow browser deep vot soak faults proofs arm tune sweep synth release-check
 
 demo: setup
 	$(BIN)/bandtrack demo
@@ -47,6 +47,9 @@ bench: setup $(PEER)/.ready
 
 wave: setup
 	$(BIN)/python -m tests.hw.benches $(BLOCK)
+
+tune: setup
+	$(BIN)/python -m benchmarks.tune build/tune
 
 sweep: setup
 	$(BIN)/python -m benchmarks.sweep

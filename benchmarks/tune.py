@@ -1,6 +1,6 @@
 """Tunes `fast` on each half of the real sequences, so that the other half can score it.
 
-    python -m benchmarks.tune FOLDER --minutes 15
+    python -m benchmarks.tune FOLDER
 
 The search is an evolution strategy. Each trial tracks a random stretch of a sequence twice, with
 all the settings moved a little one way and then the other, and the settings drift towards the
@@ -111,7 +111,7 @@ def _rounded(names: dict[str, float], logs: Floats) -> dict[str, float]:
 
 @click.command()
 @click.argument("folder", type=click.Path(file_okay=False, path_type=Path))
-@click.option("--minutes", default=15.0, show_default=True)
+@click.option("--minutes", default=20.0, show_default=True)
 def main(folder: Path, minutes: float) -> None:
     """FOLDER gets the decoded frames, about 12 GB. Prints the mean of the two halves' settings."""
     folder.mkdir(parents=True, exist_ok=True)
@@ -120,7 +120,7 @@ def main(folder: Path, minutes: float) -> None:
     with ProcessPoolExecutor(len(halves), get_context("spawn")) as pool:
         list(pool.map(partial(unpack, folder=folder), videos))
         tuned = list(pool.map(partial(tune, start, folder, 60 * minutes), halves))
-    FOLDS.write_text(json.dumps({"start": start, "tuned": tuned}, indent=1) + "\n")
+    FOLDS.write_text(json.dumps({"start": start, "halves": halves, "tuned": tuned}, indent=1) + "\n")
     click.echo(_rounded(start, np.log([list(each.values()) for each in tuned]).mean(axis=0)))
 
 
