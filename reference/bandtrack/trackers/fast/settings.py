@@ -25,17 +25,17 @@ _ORDERED = (("unsure", "sure"), ("margin", "surround"))
 @dataclass(frozen=True)
 class Settings:
     # The search window
-    region: float = 2.9  # its side, for a square target
-    squareness: float = 0.4  # 0 gives it the target's shape, and 1 makes it square
-    taper: float = 0.3  # the power of its Hann window
-    momentum: float = 0.55  # the share of the target's velocity by which it moves ahead
-    prior: float = 0.11  # the precision of the Gaussian that favours small movements
+    region: float = 3.03  # its side, for a square target
+    squareness: float = 0.353  # 0 gives it the target's shape, and 1 makes it square
+    taper: float = 0.309  # the power of its Hann window
+    momentum: float = 0.568  # the share of the target's velocity by which it moves ahead
+    prior: float = 0.107  # the precision of the Gaussian that favours small movements
     leap: float = 0.3  # after a longer movement, the window is centred and searched again
 
     # Planes
-    span: float = 125.0  # levels between the first window's dark and bright ends
-    balance: float = 0.25  # how far colour video is white-balanced; spectral bands fully are
-    light_rate: float = 0.07  # at which the gain follows the light
+    span: float = 141.0  # levels between the first window's dark and bright ends
+    balance: float = 0.246  # how far colour video is white-balanced; spectral bands fully are
+    light_rate: float = 0.0702  # at which the gain follows the light
     light_step: float = 1.3  # a greater change between two frames is followed at once
 
     # The material plane
@@ -51,77 +51,77 @@ class Settings:
     least_plain: float = 0.25  # the weight that the plain bands keep even then
 
     # Features
-    floor: float = 16.0  # gradients well under this many levels count for little
-    clip: float = 0.25  # the most that a normalised gradient bin may be
-    gradient_weight: float = 3.0
-    spectral_weight: float = 0.3  # of SSHMG's bins, against BHOG's
-    brightness_weight: float = 2.6
-    chroma_weight: float = 11.5
+    floor: float = 16.4  # gradients well under this many levels count for little
+    clip: float = 0.225  # the most that a normalised gradient bin may be
+    gradient_weight: float = 3.9
+    spectral_weight: float = 0.296  # of SSHMG's bins, against BHOG's
+    brightness_weight: float = 2.43
+    chroma_weight: float = 12.8
     material_weight: float = 6.0
-    likelihood_weight: float = 2.0
-    evenness: float = 0.7  # how far a cue's weight makes up for its strength in frame 1
-    faint: float = 0.15  # of a typical strength: an absent cue is not raised without bound
-    contrast_rate: float = 0.04  # at which the channels' gains make up for later changes
+    likelihood_weight: float = 1.93
+    evenness: float = 0.768  # how far a cue's weight makes up for its strength in frame 1
+    faint: float = 0.14  # of a typical strength: an absent cue is not raised without bound
+    contrast_rate: float = 0.0434  # at which the channels' gains make up for later changes
     contrast_memory: float = 0.67  # how strongly those gains are drawn back to 1
 
     # The filter
-    label: float = 0.1  # the deviation of the desired response
+    label: float = 0.104  # the deviation of the desired response
     mask: float = 1.0  # the filter's extent
-    rate: float = 0.06  # at which the model learns
-    template_rate: float = 0.13  # and the template, which size and match are judged by
-    early_rate: float = 0.48  # they are this over the frame's number, while that is more
-    anchor: float = 0.35  # the first frame's lasting share of the model
-    box_weight: float = 0.28  # of the box filter on the likelihood, against the usual peak
+    rate: float = 0.0632  # at which the model learns
+    template_rate: float = 0.121  # and the template, which size and match are judged by
+    early_rate: float = 0.483  # they are this over the frame's number, while that is more
+    anchor: float = 0.342  # the first frame's lasting share of the model
+    box_weight: float = 0.287  # of the box filter on the likelihood, against the usual peak
 
     # Colour histograms
-    colour_rate: float = 0.02
-    core: float = 0.87  # the extent that counts as the target
-    roundness: float = 1.6  # how much more its middle counts than its rim
+    colour_rate: float = 0.0213
+    core: float = 0.839  # the extent that counts as the target
+    roundness: float = 1.55  # how much more its middle counts than its rim
     margin: float = 1.14  # the surround begins here
     surround: float = 2.8  # and ends here
     pseudocount: float = 3e-05  # colours with a smaller share than this are neither's
 
     # Size and shape
-    reach: float = 0.56  # of the cells that count
+    reach: float = 0.559  # of the cells that count
     edge: float = 3.2  # the power at which their weight falls off; 2 is a Gaussian
-    chroma_emphasis: float = 0.5  # these three are against the gradients' weight
+    chroma_emphasis: float = 0.489  # these three are against the gradients' weight
     material_emphasis: float = 1.0
-    likelihood_emphasis: float = 0.75
-    growth: float = 0.9  # gain on a measured change of size, which reads low
-    reshaping: float = 0.45  # and of shape
+    likelihood_emphasis: float = 0.755
+    growth: float = 0.891  # gain on a measured change of size, which reads low
+    reshaping: float = 0.454  # and of shape
     max_growth: float = 0.095  # in one frame
-    shape_memory: float = 0.05  # the rate at which the shape returns to the first one
+    shape_memory: float = 0.054  # the rate at which the shape returns to the first one
 
     # The match with what the track has lately followed
     support: float = 0.95  # the extent that is compared
     peak_share: float = 0.5  # of the peak over the usual one; the rest is likeness to the template
-    rival_weight: float = 0.2  # of the second peak over the first, which counts against it
-    identity_weight: float = 0.4  # of a sudden fall of identity, which does too
+    rival_weight: float = 0.193  # of the second peak over the first, which counts against it
+    identity_weight: float = 0.403  # of a sudden fall of identity, which does too
     first_peak: float = 0.7  # the usual peak at first, against the first frame's own
     least_peak: float = 0.15  # and how low it may go
-    peak_rate: float = 0.09  # at which the usual peak follows a trusted one
+    peak_rate: float = 0.0818  # at which the usual peak follows a trusted one
     doubtful_peak_rate: float = 0.013  # and an untrusted one
-    lost: float = 0.33  # under this match the box stays put, and a search begins
+    lost: float = 0.333  # under this match the box stays put, and a search begins
     unsure: float = 0.3  # learning begins here
-    sure: float = 0.55  # and has its full rate from here
+    sure: float = 0.524  # and has its full rate from here
     found: float = 0.15  # under this confidence the target is not reported as found
 
     # The search for a lost target
     spacing: float = 0.6  # between windows, as a share of their side
-    candidate: float = 0.36  # a peak over this share of the usual one is looked at again
+    candidate: float = 0.364  # a peak over this share of the usual one is looked at again
     refound_near: float = 0.52  # the match that a place near the last good one needs at first
     refound: float = 0.62  # and that any other place needs
     wariness: float = 0.01  # by which `lost` and `refound_near` rise towards that in each frame
 
     # The search for a better target, by identity: the likeness to the first frame
     colour_share: float = 0.41  # of identity; the rest is the gradients'
-    doubted: float = 0.45  # under this identity the search runs beside the track
+    doubted: float = 0.445  # under this identity the search runs beside the track
     good: float = 0.85  # a good place has this share of the usual identity
     patience: float = 40.0  # frames after the last good place, for which it runs at full rate
-    suspect: float = 0.3  # under this confidence it sweeps the whole frame
+    suspect: float = 0.283  # under this confidence it sweeps the whole frame
     recognised: float = 0.65  # the identity that finds a lost target, whatever its match
-    takeover: float = 0.5  # the identity that a candidate needs
-    takeover_lead: float = 0.12  # and its lead over the track's
+    takeover: float = 0.501  # the identity that a candidate needs
+    takeover_lead: float = 0.118  # and its lead over the track's
     takeover_rate: float = 0.5  # at which the model then learns it
 
     def __post_init__(self) -> None:
