@@ -104,7 +104,7 @@ class Settings:
     lost: float = 0.333  # under this match the box stays put, and a search begins
     unsure: float = 0.3  # learning begins here
     sure: float = 0.524  # and has its full rate from here
-    found: float = 0.15  # under this confidence the target is not reported as found
+    found: float = 0.28  # under this confidence the target is not reported as found
 
     # The search for a lost target
     spacing: float = 0.6  # between windows, as a share of their side
