@@ -120,7 +120,9 @@ def main(folder: Path, minutes: float) -> None:
     with ProcessPoolExecutor(len(halves), get_context("spawn")) as pool:
         list(pool.map(partial(unpack, folder=folder), videos))
         tuned = list(pool.map(partial(tune, start, folder, 60 * minutes), halves))
-    FOLDS.write_text(json.dumps({"start": start, "halves": halves, "tuned": tuned}, indent=1) + "\n")
+    FOLDS.write_text(
+        json.dumps({"start": start, "halves": halves, "tuned": tuned}, indent=1) + "\n"
+    )
     click.echo(_rounded(start, np.log([list(each.values()) for each in tuned]).mean(axis=0)))
 
 

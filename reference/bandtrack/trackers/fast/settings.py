@@ -25,17 +25,17 @@ _ORDERED = (("unsure", "sure"), ("margin", "surround"))
 @dataclass(frozen=True)
 class Settings:
     # The search window
-    region: float = 3.03  # its side, for a square target
-    squareness: float = 0.353  # 0 gives it the target's shape, and 1 makes it square
-    taper: float = 0.309  # the power of its Hann window
-    momentum: float = 0.568  # the share of the target's velocity by which it moves ahead
-    prior: float = 0.107  # the precision of the Gaussian that favours small movements
+    region: float = 3.04  # its side, for a square target
+    squareness: float = 0.357  # 0 gives it the target's shape, and 1 makes it square
+    taper: float = 0.321  # the power of its Hann window
+    momentum: float = 0.615  # the share of the target's velocity by which it moves ahead
+    prior: float = 0.113  # the precision of the Gaussian that favours small movements
     leap: float = 0.3  # after a longer movement, the window is centred and searched again
 
     # Planes
-    span: float = 141.0  # levels between the first window's dark and bright ends
-    balance: float = 0.246  # how far colour video is white-balanced; spectral bands fully are
-    light_rate: float = 0.0702  # at which the gain follows the light
+    span: float = 131.0  # levels between the first window's dark and bright ends
+    balance: float = 0.214  # how far colour video is white-balanced; spectral bands fully are
+    light_rate: float = 0.0721  # at which the gain follows the light
     light_step: float = 1.3  # a greater change between two frames is followed at once
 
     # The material plane
@@ -51,77 +51,77 @@ class Settings:
     least_plain: float = 0.25  # the weight that the plain bands keep even then
 
     # Features
-    floor: float = 16.4  # gradients well under this many levels count for little
-    clip: float = 0.225  # the most that a normalised gradient bin may be
-    gradient_weight: float = 3.9
-    spectral_weight: float = 0.296  # of SSHMG's bins, against BHOG's
-    brightness_weight: float = 2.43
-    chroma_weight: float = 12.8
+    floor: float = 17.4  # gradients well under this many levels count for little
+    clip: float = 0.215  # the most that a normalised gradient bin may be
+    gradient_weight: float = 4.1
+    spectral_weight: float = 0.286  # of SSHMG's bins, against BHOG's
+    brightness_weight: float = 2.18
+    chroma_weight: float = 12.5
     material_weight: float = 6.0
-    likelihood_weight: float = 1.93
-    evenness: float = 0.768  # how far a cue's weight makes up for its strength in frame 1
-    faint: float = 0.14  # of a typical strength: an absent cue is not raised without bound
-    contrast_rate: float = 0.0434  # at which the channels' gains make up for later changes
+    likelihood_weight: float = 2.04
+    evenness: float = 0.727  # how far a cue's weight makes up for its strength in frame 1
+    faint: float = 0.149  # of a typical strength: an absent cue is not raised without bound
+    contrast_rate: float = 0.0507  # at which the channels' gains make up for later changes
     contrast_memory: float = 0.67  # how strongly those gains are drawn back to 1
 
     # The filter
-    label: float = 0.104  # the deviation of the desired response
+    label: float = 0.103  # the deviation of the desired response
     mask: float = 1.0  # the filter's extent
-    rate: float = 0.0632  # at which the model learns
-    template_rate: float = 0.121  # and the template, which size and match are judged by
-    early_rate: float = 0.483  # they are this over the frame's number, while that is more
-    anchor: float = 0.342  # the first frame's lasting share of the model
-    box_weight: float = 0.287  # of the box filter on the likelihood, against the usual peak
+    rate: float = 0.062  # at which the model learns
+    template_rate: float = 0.118  # and the template, which size and match are judged by
+    early_rate: float = 0.472  # they are this over the frame's number, while that is more
+    anchor: float = 0.349  # the first frame's lasting share of the model
+    box_weight: float = 0.302  # of the box filter on the likelihood, against the usual peak
 
     # Colour histograms
-    colour_rate: float = 0.0213
-    core: float = 0.839  # the extent that counts as the target
-    roundness: float = 1.55  # how much more its middle counts than its rim
+    colour_rate: float = 0.0234
+    core: float = 0.778  # the extent that counts as the target
+    roundness: float = 1.53  # how much more its middle counts than its rim
     margin: float = 1.14  # the surround begins here
     surround: float = 2.8  # and ends here
     pseudocount: float = 3e-05  # colours with a smaller share than this are neither's
 
     # Size and shape
-    reach: float = 0.559  # of the cells that count
+    reach: float = 0.532  # of the cells that count
     edge: float = 3.2  # the power at which their weight falls off; 2 is a Gaussian
-    chroma_emphasis: float = 0.489  # these three are against the gradients' weight
+    chroma_emphasis: float = 0.517  # these three are against the gradients' weight
     material_emphasis: float = 1.0
-    likelihood_emphasis: float = 0.755
-    growth: float = 0.891  # gain on a measured change of size, which reads low
-    reshaping: float = 0.454  # and of shape
+    likelihood_emphasis: float = 0.73
+    growth: float = 0.898  # gain on a measured change of size, which reads low
+    reshaping: float = 0.474  # and of shape
     max_growth: float = 0.095  # in one frame
-    shape_memory: float = 0.054  # the rate at which the shape returns to the first one
+    shape_memory: float = 0.0511  # the rate at which the shape returns to the first one
 
     # The match with what the track has lately followed
     support: float = 0.95  # the extent that is compared
     peak_share: float = 0.5  # of the peak over the usual one; the rest is likeness to the template
-    rival_weight: float = 0.193  # of the second peak over the first, which counts against it
-    identity_weight: float = 0.403  # of a sudden fall of identity, which does too
+    rival_weight: float = 0.19  # of the second peak over the first, which counts against it
+    identity_weight: float = 0.389  # of a sudden fall of identity, which does too
     first_peak: float = 0.7  # the usual peak at first, against the first frame's own
     least_peak: float = 0.15  # and how low it may go
-    peak_rate: float = 0.0818  # at which the usual peak follows a trusted one
+    peak_rate: float = 0.0856  # at which the usual peak follows a trusted one
     doubtful_peak_rate: float = 0.013  # and an untrusted one
-    lost: float = 0.333  # under this match the box stays put, and a search begins
+    lost: float = 0.299  # under this match the box stays put, and a search begins
     unsure: float = 0.3  # learning begins here
-    sure: float = 0.524  # and has its full rate from here
+    sure: float = 0.503  # and has its full rate from here
     found: float = 0.28  # under this confidence the target is not reported as found
 
     # The search for a lost target
     spacing: float = 0.6  # between windows, as a share of their side
-    candidate: float = 0.364  # a peak over this share of the usual one is looked at again
+    candidate: float = 0.395  # a peak over this share of the usual one is looked at again
     refound_near: float = 0.52  # the match that a place near the last good one needs at first
     refound: float = 0.62  # and that any other place needs
     wariness: float = 0.01  # by which `lost` and `refound_near` rise towards that in each frame
 
     # The search for a better target, by identity: the likeness to the first frame
     colour_share: float = 0.41  # of identity; the rest is the gradients'
-    doubted: float = 0.445  # under this identity the search runs beside the track
+    doubted: float = 0.423  # under this identity the search runs beside the track
     good: float = 0.85  # a good place has this share of the usual identity
     patience: float = 40.0  # frames after the last good place, for which it runs at full rate
-    suspect: float = 0.283  # under this confidence it sweeps the whole frame
+    suspect: float = 0.271  # under this confidence it sweeps the whole frame
     recognised: float = 0.65  # the identity that finds a lost target, whatever its match
-    takeover: float = 0.501  # the identity that a candidate needs
-    takeover_lead: float = 0.118  # and its lead over the track's
+    takeover: float = 0.494  # the identity that a candidate needs
+    takeover_lead: float = 0.127  # and its lead over the track's
     takeover_rate: float = 0.5  # at which the model then learns it
 
     def __post_init__(self) -> None:
