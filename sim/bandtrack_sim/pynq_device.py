@@ -156,7 +156,7 @@ class SimulatedDevice(pynq.Device):  # type: ignore[misc]
         except BandtrackError as error:
             raise RuntimeError("BO allocation failed") from error
         # Not an array, as on a board: NumPy would make that the base of every view.
-        mapped = (ctypes.c_char * held.array.size).from_buffer(held.array)
+        mapped = (ctypes.c_char * held.array.size).from_buffer(held.array.data)
         buffer = PynqBuffer(
             shape, dtype, buffer=mapped, device=self, device_address=held.address, bo=held
         )

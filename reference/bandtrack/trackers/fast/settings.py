@@ -41,12 +41,12 @@ class Settings:
     # The material plane
     material: float = 60.0  # levels between the surround and the target
     material_lead: float = 1.15  # over three colours, in separation, before it is used at all
-    material_noise: float = 16.0  # or fewer, to keep the plane's deviation within this
+    material_noise: float = 25.0  # or fewer, to keep the plane's deviation within this
     material_zero: float = 0.3  # the point between those two that counts as no colour
-    smoothing: float = 0.1  # spectra are averaged over this distance before the fit
+    smoothing: float = 0.15  # spectra are averaged over this distance before the fit
     own_spread: float = 0.25  # the target's share of the spread that the fit suppresses
-    scene: float = 0.5  # the whole scene's share of the rest, beside the surround's
-    ridge: float = 0.03  # as a share of each band's deviation
+    scene: float = 0.25  # the whole scene's share of the rest, beside the surround's
+    ridge: float = 0.015  # as a share of each band's deviation
     camouflage: float = 2.0  # deviations by which material must beat brightness to take over
     least_plain: float = 0.25  # the weight that the plain bands keep even then
 
@@ -57,7 +57,7 @@ class Settings:
     spectral_weight: float = 0.286  # of SSHMG's bins, against BHOG's
     brightness_weight: float = 2.18
     chroma_weight: float = 12.5
-    material_weight: float = 6.0
+    material_weight: float = 4.5
     likelihood_weight: float = 2.04
     evenness: float = 0.727  # how far a cue's weight makes up for its strength in frame 1
     faint: float = 0.149  # of a typical strength: an absent cue is not raised without bound
@@ -85,7 +85,7 @@ class Settings:
     reach: float = 0.532  # of the cells that count
     edge: float = 3.2  # the power at which their weight falls off; 2 is a Gaussian
     chroma_emphasis: float = 0.517  # these three are against the gradients' weight
-    material_emphasis: float = 1.0
+    material_emphasis: float = 1.5
     likelihood_emphasis: float = 0.73
     growth: float = 0.898  # gain on a measured change of size, which reads low
     reshaping: float = 0.474  # and of shape
@@ -104,7 +104,7 @@ class Settings:
     lost: float = 0.299  # under this match the box stays put, and a search begins
     unsure: float = 0.3  # learning begins here
     sure: float = 0.503  # and has its full rate from here
-    found: float = 0.28  # under this confidence the target is not reported as found
+    found: float = 0.25  # under this confidence the target is not reported as found
 
     # The search for a lost target
     spacing: float = 0.6  # between windows, as a share of their side
