@@ -81,7 +81,7 @@ FAULTS = [
     Fault("filter", "handshake", "filter/sequencer.py", " & ~self.offering & ", " & "),
     Fault("filter", "first", "filter/state.py", "valid & self.restart", "valid"),
     Fault("filter", "learn", "filter/sequencer.py", "self.start & ~self.learn", "0"),
-    Fault("filter", "train", "filter/sequencer.py", "stored & self.train)", "stored)"),
+    Fault("filter", "train", "filter/sequencer.py", "stored & ~self.train)", "stored)"),
 ]
 
 
