@@ -13,7 +13,7 @@ def test_the_netlist_gives_the_multipliers_and_memories_that_a_block_states():
     histograms = netlist.count(Histograms(6))
     assert (histograms.dsp, histograms.memory_bits) == (2, 64 * 48)
     assert histograms.register_bits > 48
-    assert netlist.count(Projection(CoreConfig())).dsp == 10 + 2
+    assert netlist.count(Projection(CoreConfig())).dsp == 10 + 2 + 2
 
 
 def test_a_sweep_gives_a_row_for_each_value_and_a_plot(tmp_path, monkeypatch):

@@ -7,7 +7,8 @@ from bandtrack.pipeline.layout import CELL, POSITION_FRACTION, patch_side
 
 # A window whose samples would be further apart than this skips rows and columns of the frame,
 # so that its cost does not grow with the target.
-MAX_STEP = 1.0
+WINDOW_STEP = 1.0
+MAX_STEP = 1.25  # that the core can resample
 
 
 class Sampling(NamedTuple):
@@ -31,7 +32,7 @@ def window_axis(centre: float, cell: float, length: int, grid: int) -> tuple[sli
     `centre` falls in the middle of cell grid // 2. The crop lies wholly inside the frame.
     """
     spacing = cell / CELL
-    stride = max(math.ceil(spacing / MAX_STEP), 1)
+    stride = max(math.ceil(spacing / WINDOW_STEP), 1)
     first = (centre - 0.5 - (1 + (grid + 1) * CELL / 2 - 0.5) * spacing) / stride
     step = spacing / stride
     end = (length - 1) // stride

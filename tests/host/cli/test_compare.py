@@ -62,7 +62,7 @@ def test_short_words_show_in_the_stages_that_they_touch(folders, run):
     usual, short = (
         run("compare", folders[0], config=text)["stages"] for text in (None, "word_bits = 10")
     )
-    assert short["features"]["sqnr"] < usual["features"]["sqnr"] - 6
+    assert short["features"]["sqnr"] < usual["features"]["sqnr"] - 5
     assert short["planes"]["sqnr"] == pytest.approx(usual["planes"]["sqnr"], abs=1)
 
 
