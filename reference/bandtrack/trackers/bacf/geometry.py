@@ -4,10 +4,10 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+import scipy.fft
 
 from bandtrack.arrays import Floats
 from bandtrack.box import Box
-from bandtrack.pipeline import fft
 from bandtrack.pipeline.layout import CELL
 from bandtrack.trackers.cyclic import signed_indices
 
@@ -72,7 +72,7 @@ class Geometry:
         """The spectrum, which is real, of a Gaussian at the origin."""
         sigma = LABEL_WIDTH * math.sqrt(math.prod(self.support))
         profile = np.exp(-0.5 * (signed_indices(self.side) / sigma) ** 2)
-        return fft.forward(np.outer(profile, profile)).real.astype(np.float32)
+        return scipy.fft.rfft2(np.outer(profile, profile)).real.astype(np.float32)
 
     def window(self) -> Floats:
         return np.outer(np.hanning(self.side), np.hanning(self.side)).astype(np.float32)

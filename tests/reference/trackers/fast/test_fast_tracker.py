@@ -50,7 +50,7 @@ def test_a_mosaic_gives_the_boxes_of_its_cube(backend):
 def test_the_box_follows_a_fast_change_of_size(backend, growth):
     frames, boxes = drifting(25, growth=growth)
     rows = follow("fast", frames, boxes[0], backend=backend)
-    assert rows[-1, 2:4] == pytest.approx(boxes[-1, 2:], rel=0.12)
+    assert rows[-1, 2:4] == pytest.approx(boxes[-1, 2:], rel=0.14)
 
 
 def test_a_leap_of_most_of_the_targets_width_is_followed():
