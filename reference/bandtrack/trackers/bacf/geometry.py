@@ -72,7 +72,8 @@ class Geometry:
         """The spectrum, which is real, of a Gaussian at the origin."""
         sigma = LABEL_WIDTH * math.sqrt(math.prod(self.support))
         profile = np.exp(-0.5 * (signed_indices(self.side) / sigma) ** 2)
-        return scipy.fft.rfft2(np.outer(profile, profile)).real.astype(np.float32)
+        spectrum: Floats = scipy.fft.rfft2(np.outer(profile, profile)).real.astype(np.float32)
+        return spectrum
 
     def window(self) -> Floats:
         return np.outer(np.hanning(self.side), np.hanning(self.side)).astype(np.float32)
