@@ -58,7 +58,7 @@ def trained(
 ) -> TrackState:
     """The state after training, whose last step measured `found`."""
     exposure = exposure._replace(first_light=found.light or 1.0)
-    track = Track.first(motion, exposure, Baseline.first(found, settings), motion.box)
+    track = Track.first(motion, exposure, Baseline.first(found, settings))
     return TrackState(track, Task.FOLLOW, motion.window(ahead=0), exposure)
 
 

@@ -4,7 +4,7 @@ from bandtrack.pipeline.engine import Measurement
 from bandtrack.tracker import Result
 from bandtrack.trackers.fast.confidence import Scores, trust_in
 from bandtrack.trackers.fast.exposure import Exposure
-from bandtrack.trackers.fast.motion import Window
+from bandtrack.trackers.fast.motion import Motion, Window
 from bandtrack.trackers.fast.search import Search
 from bandtrack.trackers.fast.settings import Settings
 from bandtrack.trackers.fast.state import Track
@@ -63,13 +63,12 @@ def followed(
         search = search._replace(origin=motion.window(ahead=0))
 
     confidence = _towards(track.result.confidence, scores.confidence, CONFIDENCE_RATE)
-    is_found = confidence >= settings.found
     return Track(
         motion=motion,
         exposure=exposure,
         baseline=track.baseline.after(found.peak, trust, settings),
         search=search,
-        result=Result(motion.box if is_found else track.result.box, confidence, is_found),
+        result=_reported(track, motion, confidence, settings),
         contrast=track.contrast.after(found, track.baseline, trust, settings),
         candidate=None if track.lost_frames else track.candidate,
         identity=identity,
@@ -99,13 +98,12 @@ def taken_over(
     baseline = track.baseline
     if wrong:
         baseline = baseline._replace(usual_peak=settings.first_peak * baseline.first_peak)
-    is_found = scores.confidence >= settings.found
     return track._replace(
         motion=motion,
         exposure=track.exposure.elsewhere(light),
         baseline=baseline,
         search=track.search._replace(origin=place),
-        result=Result(motion.box if is_found else track.result.box, scores.confidence, is_found),
+        result=_reported(track, motion, scores.confidence, settings),
         candidate=None,
         identity=scores.identity,
         age=track.age + 1,
@@ -113,6 +111,12 @@ def taken_over(
         trust=1.0 if wrong else trust_in(scores.match, settings),
         jumped=wrong,
     )
+
+
+def _reported(track: Track, motion: Motion, confidence: float, settings: Settings) -> Result:
+    """A box that is too unsure to count as found gives way to the last one that did."""
+    is_found = confidence >= settings.found
+    return Result(motion.box if is_found else track.result.box, confidence, is_found)
 
 
 def _towards(value: float, goal: float, rate: float) -> float:

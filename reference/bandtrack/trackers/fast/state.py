@@ -3,7 +3,6 @@
 from enum import Enum, auto
 from typing import NamedTuple
 
-from bandtrack.box import Box
 from bandtrack.tracker import Result
 from bandtrack.trackers.fast.confidence import Baseline
 from bandtrack.trackers.fast.contrast import Contrast
@@ -39,8 +38,9 @@ class Track(NamedTuple):
     jumped: bool = False  # the last sample comes from a candidate, in place of a wrong target
 
     @classmethod
-    def first(cls, motion: Motion, exposure: Exposure, baseline: Baseline, box: Box) -> "Track":
-        return cls(motion, exposure, baseline, Search(motion.window(ahead=0)), Result(box, 1.0))
+    def first(cls, motion: Motion, exposure: Exposure, baseline: Baseline) -> "Track":
+        search = Search(motion.window(ahead=0))
+        return cls(motion, exposure, baseline, search, Result(motion.box, 1.0))
 
 
 class Task(Enum):
