@@ -57,8 +57,12 @@ class FastTracker(SelectingTracker):
 
     @property
     def state(self) -> TrackState | None:
-        """The track's state, or None if there is no track."""
+        """The track's state, or None if there is no track. It may be set between frames."""
         return None if self._shape is None else self._state
+
+    @state.setter
+    def state(self, state: TrackState) -> None:
+        self._state = state
 
     @property
     def response(self) -> Response | None:
