@@ -11,6 +11,7 @@ from amaranth.lib import wiring
 import bandtrack
 from bandtrack.fixed.config import TINY, CoreConfig
 from bandtrack.fixed.core import CoreModel
+from bandtrack.fixed.memories import learnt_memories
 from bandtrack.fixed.program import CONTROL_WORDS, READING_WORDS, Format
 from bandtrack.frame import Frame
 from bandtrack_hw.catalogue import BLOCKS
@@ -196,7 +197,7 @@ def test_the_filters_docstring_has_every_port_with_its_width():
     listed, actual = {}, {}
     for name, bits in re.findall(r"\| `(\w+)` +\| \w+ +\| ([^|]+)", Filter.__doc__):
         listed[name] = math.prod(map(int, bits.replace("W", str(config.word_bits)).split("x")))
-    for name in block.signature.members:
+    for name in block.signature.members.keys() - learnt_memories(config).keys():
         port = getattr(block, name)
         actual[name] = len(Value.cast(getattr(port, "payload", getattr(port, "data", port))))
     assert listed == actual

@@ -8,9 +8,10 @@ from amaranth.lib.wiring import In, Out
 
 from bandtrack.fixed.config import CoreConfig
 from bandtrack.fixed.program import TAPER
-from bandtrack_hw.lib.datapath import Datapath, Flow, complex_word, parts, ram
+from bandtrack_hw.lib.datapath import Datapath, Flow, complex_word, parts
 from bandtrack_hw.lib.pipeline import Timed
 from bandtrack_hw.lib.ports import ports
+from bandtrack_hw.lib.swappable import Swappable
 from bandtrack_hw.taps import tap
 
 
@@ -31,7 +32,7 @@ class Blend(wiring.Component):
         flow = Flow(complex_word(config.word_bits))
         super().__init__(
             {
-                **ports(config, "anchor", "rate", "restart"),
+                **ports(config, "anchor", "rate", "restart", "kept_first", "kept_model"),
                 "i": In(flow),
                 "goal": Out(flow),
                 "o": Out(flow),
@@ -41,9 +42,9 @@ class Blend(wiring.Component):
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         p, config = Datapath(m, self.i.valid), self.config
-        bits, guard, words = config.word_bits, config.guard_bits, config.pairs * config.grid**2
+        bits, guard = config.word_bits, config.guard_bits
 
-        firsts = ram(m, "first", 2 * bits, words)
+        firsts = Swappable(m, self.kept_first)
         sample = Timed(Value.cast(self.i.payload))
         first = p.step(lambda new, old: Mux(self.restart, new, old), sample, p.load(firsts, 0))
         p.store(firsts, first)
@@ -53,7 +54,7 @@ class Blend(wiring.Component):
         p.emit(self.goal, p.join(goal), self.goal_latency)
         goal = [p.wire(lambda v: v.shift_left(guard), part) for part in goal]
 
-        models = ram(m, "model", 2 * (bits + guard), words)
+        models = Swappable(m, self.kept_model)
         model = p.towards(parts(*p.load(models, goal[0].age - 2)), goal, self.rate, TAPER.fraction)
         p.store(models, p.join(model))
         tap(platform, "model", p.valid(model[0].age), *(part.value for part in model))

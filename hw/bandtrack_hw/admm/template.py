@@ -8,9 +8,10 @@ from amaranth.lib.wiring import In, Out
 
 from bandtrack.fixed.config import CoreConfig
 from bandtrack.fixed.program import TAPER
-from bandtrack_hw.lib.datapath import Datapath, Flow, complex_word, parts, ram
+from bandtrack_hw.lib.datapath import Datapath, Flow, complex_word, parts
 from bandtrack_hw.lib.pipeline import READ_LATENCY, Timed
 from bandtrack_hw.lib.ports import ports
+from bandtrack_hw.lib.swappable import Swappable
 
 
 def compared_words(config: CoreConfig) -> data.StructLayout:
@@ -37,7 +38,7 @@ class Template(wiring.Component):
         flow = Flow(complex_word(config.word_bits))
         super().__init__(
             {
-                **ports(config, "template_rate", "restart"),
+                **ports(config, "template_rate", "restart", "kept_template", "kept_first_centred"),
                 "goal": In(flow),
                 "learnt": Out(flow),
                 "i": In(flow),
@@ -46,9 +47,8 @@ class Template(wiring.Component):
         )
 
     def elaborate(self, platform: Any) -> Module:
-        m, config = Module(), self.config
-        bits, words = 2 * config.word_bits, config.pairs * config.grid**2
-        templates, firsts = ram(m, "templates", bits, words), ram(m, "firsts", bits, words)
+        m = Module()
+        templates, firsts = Swappable(m, self.kept_template), Swappable(m, self.kept_first_centred)
         template = Datapath(m, self.goal.valid | self.i.valid).load(templates, 0)
 
         p, goal = Datapath(m, self.goal.valid), Value.cast(self.goal.payload)

@@ -7,9 +7,9 @@ from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
 from bandtrack.fixed.program import COUNT, SHARE, TAPER
-from bandtrack_hw.features.cells import store
 from bandtrack_hw.lib.datapath import Flow, counter
 from bandtrack_hw.lib.pipeline import Pipeline, Timed
+from bandtrack_hw.lib.swappable import Swappable, SwapSignature
 from bandtrack_hw.taps import tap
 
 COUNTS = data.ArrayLayout(COUNT.width, 2)
@@ -40,6 +40,7 @@ class Histograms(wiring.Component):
                 "fade": In(1),
                 "faded": Out(1),
                 "votes": In(Flow(vote)),
+                "kept_histograms": In(SwapSignature(COUNTS.size, self._bins)),
             }
         )
 
@@ -48,7 +49,9 @@ class Histograms(wiring.Component):
         p = Pipeline(m)
         address, written = (Signal(range(self._bins), reset_less=True) for _ in range(2))
         write, word = Signal(), Signal(COUNTS.size, reset_less=True)
-        memory = store(m, self._bins, write, written, word)
+        memory = Swappable(m, self.kept_histograms)
+        port = memory.write_port()
+        m.d.comb += [port.en.eq(write), port.addr.eq(written), port.data.eq(word)]
         tap(platform, "histograms", write, *COUNTS(word), index=written)
         m.d.comb += self.counts.eq(p.read(memory, Timed(address)).value)
 

@@ -39,6 +39,7 @@ class Likelihood(wiring.Component):
                 **members,
                 "shift": In(stream.Signature(MOVE)),
                 **ports(config, "pseudocount", "colour_rate", "target", "surround"),
+                **ports(config, "kept_histograms"),
             }
         )
 
@@ -60,6 +61,7 @@ class Likelihood(wiring.Component):
         colours = store(m, self._side**2, seen, place, colour.value)
 
         m.submodules.histograms = histograms = Histograms(len(colour.value))
+        wiring.connect(m, wiring.flipped(self.kept_histograms), histograms.kept_histograms)
         m.d.comb += [
             histograms.bin.eq(colour.value),
             histograms.rate.eq(self.colour_rate),

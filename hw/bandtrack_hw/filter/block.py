@@ -67,6 +67,8 @@ class Filter(wiring.Component):
     | `saturated`         | out    | 1      | A word of this step was clamped                     |
     | `done`              | out    | 1      | It and the readings hold until the next `start`     |
 
+    The members named `kept_` reach its seven memories of spectra and cells: see `SwapSignature`.
+
     `i.ready` rises `learning_cycles` after `start`. `done` rises `latency` clocks after the first
     word on `i`, if `shift` has been taken.
     """

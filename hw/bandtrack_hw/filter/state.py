@@ -7,9 +7,10 @@ from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from bandtrack.fixed.config import CoreConfig
-from bandtrack_hw.lib.datapath import Datapath, Flow, complex_word, merge, ram, sweep
+from bandtrack_hw.lib.datapath import Datapath, Flow, complex_word, merge, sweep
 from bandtrack_hw.lib.pipeline import READ_LATENCY, Timed
 from bandtrack_hw.lib.ports import ports
+from bandtrack_hw.lib.swappable import Swappable
 
 
 class FilterState(wiring.Component):
@@ -32,6 +33,7 @@ class FilterState(wiring.Component):
         super().__init__(
             {
                 **ports(config, "restart", "first_filter"),
+                **ports(config, "kept_sample", "kept_filter", "kept_first_filter"),
                 "spectra": In(flow),
                 "recentred": In(flow),
                 "trained": In(flow),
@@ -43,9 +45,10 @@ class FilterState(wiring.Component):
 
     def elaborate(self, platform: Any) -> Module:
         m, config = Module(), self.config
-        bits, words = 2 * config.word_bits, config.pairs * config.grid**2
+        words = config.pairs * config.grid**2
         samples, filters, firsts = (
-            ram(m, n, bits, words) for n in ("samples", "filters", "firsts")
+            Swappable(m, port)
+            for port in (self.kept_sample, self.kept_filter, self.kept_first_filter)
         )
 
         valid, fresh = merge(m, *((f.valid, f.payload) for f in (self.spectra, self.recentred)))

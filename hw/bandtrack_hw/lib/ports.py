@@ -8,7 +8,9 @@ from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
 from bandtrack.fixed.config import CoreConfig
+from bandtrack.fixed.memories import learnt_memories
 from bandtrack.fixed.program import COEFFICIENT_WORDS, CONTROL_WORDS, MAPS, READING_WORDS, SHIFT
+from bandtrack_hw.lib.swappable import SwapSignature
 from bandtrack_hw.lib.tables import TableSignature, shape
 
 SETTINGS = {**COEFFICIENT_WORDS, **CONTROL_WORDS}
@@ -17,9 +19,12 @@ MOVE = data.StructLayout({"y": shape(SHIFT), "x": shape(SHIFT)})
 
 
 def ports(config: CoreConfig, *names: str) -> dict[str, wiring.Member]:
-    """A block's members for these coefficients, control words, maps and readings."""
+    """A block's members for these coefficients, control words, maps, readings and memories."""
+    learnt = learnt_memories(config)
 
     def port(name: str) -> wiring.Member:
+        if name in learnt:
+            return In(SwapSignature(*learnt[name]))
         if name in MAPS:
             return In(TableSignature(MAPS[name], config.grid**2))
         if name in READING_WORDS:

@@ -14,13 +14,14 @@ def shape(form: Format) -> Shape:
 class TableSignature(wiring.Signature):
     """A write port, seen from the writer: `data` goes to `addr` on each clock with `en` high."""
 
-    def __init__(self, form: Format, depth: int) -> None:
+    def __init__(self, form: Format, depth: int, **more: wiring.Member) -> None:
         self.form, self.depth = form, depth
         super().__init__(
             {
                 "addr": wiring.Out(range(depth)),
                 "data": wiring.Out(shape(form)),
                 "en": wiring.Out(1),
+                **more,
             }
         )
 

@@ -4,7 +4,7 @@ import zlib
 from dataclasses import astuple, dataclass
 
 from bandtrack.errors import InputError
-from bandtrack.pipeline.layout import COLOUR_BITS
+from bandtrack.pipeline.layout import COLOUR_BITS, PLANES
 
 _RANGES = {
     "colour_bits": (1, COLOUR_BITS, "the planes' bins are no finer than that"),
@@ -64,6 +64,11 @@ class CoreConfig:
     def pairs(self) -> int:
         """Complex maps: channel 2p is the real part of pair p, and 2p + 1 its imaginary part."""
         return self.channels // 2
+
+    @property
+    def bins(self) -> int:
+        """Of a colour histogram."""
+        return 1 << PLANES * self.colour_bits
 
     @property
     def sample_fraction(self) -> int:

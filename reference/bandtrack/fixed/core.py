@@ -42,7 +42,7 @@ class CoreModel:
         self.first_centred = np.zeros(spectra, np.int64)
         self.filter = np.zeros(spectra, np.int64)
         self.first_filter = np.zeros(spectra, np.int64)
-        self.histograms = np.zeros((2, 1 << 3 * config.colour_bits), np.int64)
+        self.histograms = np.zeros((2, config.bins), np.int64)
         self.stages: dict[str, Ints] = {}
         self.clamps: dict[str, Clamp] = {}
 
