@@ -8,7 +8,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 from time import perf_counter
-from typing import NamedTuple, TypeVar
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -30,6 +30,9 @@ from bandtrack_boards import DEFAULT_BOARD, Board, load_board
 from bandtrack_firmware.bus import Bus
 from bandtrack_firmware.sequence import CoreDriver
 from bandtrack_host.fabric.device import open_bus
+
+if TYPE_CHECKING:
+    from bandtrack.guide import GuideSource
 
 _T = TypeVar("_T")
 
@@ -107,6 +110,7 @@ class FpgaTracker(FastTracker):
         settings: Settings | None = None,
         bitstream: str | Path | None = None,
         bus: Bus | None = None,
+        guide: GuideSource | None = None,
         **changes: float,
     ) -> None:
         if bus is not None and bitstream is not None:
@@ -128,6 +132,7 @@ class FpgaTracker(FastTracker):
                 bands=bands,
                 select_frames=select_frames,
                 measure=self._core.measure,
+                guide=guide,
                 **changes,
             )
             self._opened = opened.pop_all()

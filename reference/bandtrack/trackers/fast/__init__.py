@@ -11,7 +11,7 @@ from bandtrack.fixed.statistics import fixed_measure
 from bandtrack.trackers.fast.settings import NAMES
 from bandtrack.trackers.fast.tracker import FastTracker
 
-OPTIONS = ("sensor", "bands", "select_frames", "config", "settings", *NAMES)
+OPTIONS = ("sensor", "bands", "select_frames", "config", "settings", "guide", *NAMES)
 
 
 def create(name: str, backend: str, config: ConfigSource = None, **options: Any) -> FastTracker:

@@ -1,6 +1,7 @@
 """The `fast` tracker: it hands frames to an engine, as `control` directs."""
 
 from functools import partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -23,6 +24,9 @@ from bandtrack.trackers.fast.motion import Motion
 from bandtrack.trackers.fast.plane_mapping import fit_mapping
 from bandtrack.trackers.fast.settings import Settings, changed
 from bandtrack.trackers.fast.state import TrackState
+
+if TYPE_CHECKING:
+    from bandtrack.guide import GuideSource
 
 # The first step fills the colour histograms, the second takes a sample with their likelihoods,
 # and the third makes that sample the model.
@@ -47,6 +51,7 @@ class FastTracker(SelectingTracker):
         bands: Bands | None = None,
         select_frames: int | None = None,
         measure: Measure | None = None,
+        guide: "GuideSource | None" = None,
         **changes: float,
     ) -> None:
         self.engine = engine
@@ -54,6 +59,11 @@ class FastTracker(SelectingTracker):
         super().__init__(sensor, spectral.band_selector(bands, select_frames, measure))
         self._submitted: Frame | None = None
         self.steps = 0  # that the engine took in the latest update
+        self._guidance = None
+        if guide is not None:
+            from bandtrack.trackers.fast.guidance import Guidance
+
+            self._guidance = Guidance(guide)
 
     @property
     def state(self) -> TrackState | None:
@@ -92,7 +102,19 @@ class FastTracker(SelectingTracker):
             self._motion = state.track.motion
             self._reselect(frame, result.box)
         self._shape = frame.shape
-        return result
+        return result if self._guidance is None else self._guidance.steer(self, frame, result)
+
+    def restart(self, frame: Frame, box: Box) -> None:
+        """Between frames, learn the target afresh at `box`. The bands stay."""
+        self._shape = None  # as in `collect`
+        self._place(frame, box)
+        self._learn_afresh(frame)
+        self._shape = frame.shape
+
+    def _start(self, frame: Frame, box: Box) -> None:
+        super()._start(frame, box)
+        if self._guidance is not None:
+            self._guidance.start(frame, box, self._digitise, self._mapping)
 
     def _track(self, frame: Frame) -> Result:
         self._submit(frame)
@@ -126,7 +148,7 @@ class FastTracker(SelectingTracker):
         scene = partial(spectral.scene_spectra, frame, self._digitise)
         material = spectral.target_material(selector, crop, box, scene, settings)
         bands = spectral.plane_bands(selector, crop, box)
-        mapping = fit_mapping(crop, box, bands, material, settings)
+        mapping = self._mapping = fit_mapping(crop, box, bands, material, settings)
         exposure = Exposure(first_gains=mapping.gains, first_bright=mapping.bright)
         command = control.training_step(motion, exposure).command
         engine.load(fit_setup(crop, command, mapping, motion.bounds.footprint, engine, settings))
