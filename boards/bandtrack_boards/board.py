@@ -74,16 +74,24 @@ class Board:
 
 
 def load_board(name: str = DEFAULT_BOARD, config: ConfigSource = None) -> Board:
-    """The board, with `config` laid over its own configuration of the core."""
+    """The board, with `config` laid over its own configuration of the core.
+
+    Unless `config` sets the lanes, they are as many of the board's as divide its pairs of channels.
+    """
     if name.lower() not in BOARDS:
         raise InputError(f"unknown board {name!r}: choose from {', '.join(BOARDS)}")
     name = name.lower()
     table = tomli.loads((_HOME / name / "board.toml").read_text())
     capacity, core = Resources(**table.pop("capacity")), table.pop("core")
     if config is not None:
+        from bandtrack.fixed.config import CoreConfig
         from bandtrack.fixed.config_file import read_changes
 
-        core |= read_changes(config)
+        changes = read_changes(config)
+        if "lanes" in core:
+            pairs = CoreConfig(**changes).pairs
+            core["lanes"] = max(n for n in range(1, core["lanes"] + 1) if pairs % n == 0)
+        core |= changes
     return Board(name=name, capacity=capacity, core_table=core, **table)
 
 

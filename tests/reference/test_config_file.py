@@ -37,6 +37,7 @@ def test_a_file_is_read_however_it_is_typed(file, text):
         ("[fft]\nbits = 3", "unknown key 'fft': choose from bus_bits"),
         ("word_bits = 32", "outside 10 to 24: .*multiplier"),
         ("grid = 24", "one of 8, 16, 32, not 24"),
+        ("lanes = 3", "lanes = 3 does not divide the 4 pairs of 8 channels"),
         ("word_bits = 14.5", "whole number, not 14.5"),
         ("guard_bits = true", "whole number, not True"),
         ("grid = 8\n[core]\nGrid = 16", "grid is set twice"),

@@ -4,7 +4,7 @@ import zlib
 from dataclasses import astuple, dataclass
 
 from bandtrack.errors import InputError
-from bandtrack.pipeline.layout import COLOUR_BITS, PLANES
+from bandtrack.pipeline.layout import CELL, COLOUR_BITS, PLANES
 
 _RANGES = {
     "colour_bits": (1, COLOUR_BITS, "the planes' bins are no finer than that"),
@@ -14,13 +14,14 @@ _RANGES = {
     "interpolation_bits": (1, 8, "planes have 8 bits, so finer weights would change nothing"),
     "entropy_bits": (1, 8, "the neighbours' mean has 8 bits"),
     "max_bands": (3, 64, "there are three planes, and the table of weights has 64 places"),
+    "lanes": (1, 8, "a lane takes a pair of channels, and there are at most 16"),
 }
 _CHOICES = {"bus_bits": (64, 128), "grid": (8, 16, 32), "channels": (6, 8, 10, 12, 14, 16)}
 
 
 @dataclass(frozen=True)
 class CoreConfig:
-    """One build of the core. Only `bus_bits` and `max_bands` leave its results unchanged."""
+    """One build of the core. Only `bus_bits`, `max_bands` and `lanes` leave its results unchanged."""
 
     bus_bits: int = 64  # width of the AXI read data
     max_bands: int = 32  # samples in a pixel's tile
@@ -32,6 +33,7 @@ class CoreConfig:
     guard_bits: int = 6  # extra low bits of the model, without which slow learning stalls
     interpolation_bits: int = 6  # bilinear weights
     entropy_bits: int = 6  # the neighbours' mean in the entropy histogram
+    lanes: int = 1  # pairs of channels that the filter works on at once
 
     def __post_init__(self) -> None:
         for name, value in vars(self).items():
@@ -46,6 +48,11 @@ class CoreConfig:
                 raise InputError(
                     f"{name} = {getattr(self, name)} is outside {low} to {high}: {reason}"
                 )
+        if self.pairs % self.lanes:
+            raise InputError(
+                f"lanes = {self.lanes} does not divide the {self.pairs} pairs "
+                f"of {self.channels} channels"
+            )
 
     def check_bands(self, samples: int) -> None:
         """Refuse a tile of more samples than the core has weights for."""
@@ -64,6 +71,16 @@ class CoreConfig:
     def pairs(self) -> int:
         """Complex maps: channel 2p is the real part of pair p, and 2p + 1 its imaginary part."""
         return self.channels // 2
+
+    @property
+    def batches(self) -> int:
+        """Pairs that a lane takes in turn: pair p is in batch p // lanes, on lane p % lanes."""
+        return self.pairs // self.lanes
+
+    @property
+    def patch_lanes(self) -> int:
+        """Patch pixels a clock: two with lanes, if a cell then has a clock for each channel."""
+        return 2 if self.lanes > 1 and self.channels <= CELL**2 // 2 else 1
 
     @property
     def bins(self) -> int:
