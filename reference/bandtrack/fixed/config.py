@@ -21,7 +21,7 @@ _CHOICES = {"bus_bits": (64, 128), "grid": (8, 16, 32), "channels": (6, 8, 10, 1
 
 @dataclass(frozen=True)
 class CoreConfig:
-    """One build of the core. Only `bus_bits`, `max_bands` and `lanes` leave its results unchanged."""
+    """One build of the core. `bus_bits`, `max_bands` and `lanes` leave its results unchanged."""
 
     bus_bits: int = 64  # width of the AXI read data
     max_bands: int = 32  # samples in a pixel's tile
