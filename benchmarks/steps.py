@@ -46,8 +46,8 @@ def _candidates(frame: Frame, sizes: Iterable[tuple[int, int]], grid: int) -> li
         box = Box.around(width / 2, height / 2, *size)
         motion = Motion.first(box, frame, grid, settings)
         (rows, _), (columns, _) = motion.bounds.axes(motion.window(ahead=0))
-        area = len(range(height)[rows]) * (columns.stop - columns.start)
-        strides = rows.step, columns.step
+        area = rows.pixels * (columns.slice.stop - columns.start)
+        strides = rows.stride, columns.stride
         if strides not in largest or area > largest[strides][0]:
             largest[strides] = area, box
     ranked = sorted(largest.values(), key=lambda entry: entry[0], reverse=True)

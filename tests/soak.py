@@ -104,7 +104,7 @@ def track(core, config, frames, box, options):
             assert result == fixed.update(frame), f"frame {number}"
             found.append(result.found)
     for name in ("first", "model", "template", "filter", "histograms"):
-        final = getattr(fixed.engine.core, name)
+        final = getattr(fixed.loop.engine.core, name)
         assert np.array_equal(core.stages[name].reshape(final.shape), final), name
     return found
 

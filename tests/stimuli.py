@@ -48,7 +48,7 @@ def random_step(rng, config, frame: Frame, restart=False, **fixed):
     words.update({name: restart or bool(rng.random() < 0.75) for name in ("learn", "train")})
     words.update({name: bool(rng.random() < 0.3) for name in ("first_filter", "anywhere")})
     words.update({name: int(rng.integers(100, 640)) for name in ("gradient_gain", "colour_gain")})
-    return frame.crop(rows, columns), Control(
+    return frame.crop(rows.slice, columns.slice), Control(
         rows=down,
         columns=across,
         gains=gains,

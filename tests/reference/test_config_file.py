@@ -74,7 +74,7 @@ def test_a_file_is_laid_over_the_board(file):
 )
 def test_the_ends_of_the_ranges_still_track(config):
     clip, tracker = generate(1, frames=10), create_tracker("fast", "fixed", config=config)
-    assert tracker.engine.config == CoreConfig(**config)
+    assert tracker.loop.engine.config == CoreConfig(**config)
     tracker.init(clip[0], clip.truth[0])
     boxes = [tracker.update(clip[index]).box for index in range(1, 10)]
     assert np.abs(boxes - clip.truth[1:]).max() < 6

@@ -41,12 +41,12 @@ class Word:
 
 FLAG = Format(1, 0)
 SAMPLE = Format(16, 0)
-MIX = Format(12, 0, signed=True)
+MIX = Format(12, 11, signed=True)
 GAIN = Format(16, 0)  # a mantissa; EXPONENT has its bits after the point
 EXPONENT = Format(6, 0)
 BIAS = Format(26, 0, signed=True)
 LIGHT = Format(32, 0)
-PHASE = Format(POSITION_FRACTION + 10, POSITION_FRACTION, signed=True)
+PHASE = Format(POSITION_FRACTION + 9, POSITION_FRACTION, signed=True)
 STEP = Format(POSITION_FRACTION + 1, POSITION_FRACTION)
 FLOOR = Format(18, 0)
 FLOOR_SCALE = CELL**2 << BLUR_BITS  # a gradient is summed over a cell, and then blurred

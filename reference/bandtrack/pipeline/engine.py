@@ -18,7 +18,7 @@ class Setup:
     """What stays the same through a track."""
 
     picks: tuple[int, int]  # the bands of planes 0 and 1
-    mix: Floats  # each band's weight in plane 2, from -1 to 1
+    mix: Floats  # each band's weight in plane 2, up to MAX_MIX either way
     biases: tuple[float, ...]  # each plane's level where its value is 0
     floor: float  # gradients well under this many levels count for little
     clip: float  # the most that a normalised gradient bin may be
@@ -40,7 +40,7 @@ class Command(NamedTuple):
 
     rows: Sampling
     columns: Sampling
-    gains: tuple[float, ...]  # each plane's levels for one unit of value
+    gains: tuple[float, float, float]  # each plane's levels for one unit of value
     ceiling: int  # the most that one pixel adds to the light
     gradient_gain: float = 1.0  # on those channels
     colour_gain: float = 1.0  # on the channels of colour and brightness

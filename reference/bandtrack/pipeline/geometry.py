@@ -21,12 +21,24 @@ class Sampling(NamedTuple):
     step: int
 
 
+class Span(NamedTuple):
+    """Some `pixels` along an axis of the frame, `stride` apart."""
+
+    start: int
+    pixels: int
+    stride: int
+
+    @property
+    def slice(self) -> slice:
+        return slice(self.start, self.start + (self.pixels - 1) * self.stride + 1, self.stride)
+
+
 def max_crop(grid: int) -> int:
     """The most crop pixels that a window has along one axis."""
     return math.ceil((patch_side(grid) - 1) * MAX_STEP) + 3
 
 
-def window_axis(centre: float, cell: float, length: int, grid: int) -> tuple[slice, Sampling]:
+def window_axis(centre: float, cell: float, length: int, grid: int) -> tuple[Span, Sampling]:
     """The crop and sampling along an axis of `length` pixels, for cells `cell` pixels long.
 
     `centre` falls in the middle of cell grid // 2. The crop lies wholly inside the frame.
@@ -40,4 +52,4 @@ def window_axis(centre: float, cell: float, length: int, grid: int) -> tuple[sli
     stop = min(max(math.floor(first + (patch_side(grid) - 1) * step) + 1, start), end)
     unit = 1 << POSITION_FRACTION
     sampling = Sampling(round((first - start) * unit), round(step * unit))
-    return slice(start * stride, stop * stride + 1, stride), sampling
+    return Span(start * stride, stop - start + 1, stride), sampling

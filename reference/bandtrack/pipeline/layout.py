@@ -26,6 +26,7 @@ COLOUR_BITS = 4  # for each of brightness and two differences between planes
 CHROMA_SHIFT = 3
 CHROMA_OFFSET = 68
 
+MAX_MIX = 1 - 2**-11  # the strongest band's weight in the mixed plane, which fills its word
 MAX_PROJECTION = 63  # a cue's weight in a channel is held to this, either way, to fit its word
 POSITION_FRACTION = 14  # bits after the point in a sample's position on the crop
 PENALTY_GROWTH = 10  # the ADMM penalty is 1 in the first iteration, and this in the second

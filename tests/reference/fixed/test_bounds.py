@@ -20,8 +20,9 @@ from bandtrack.fixed import similarity as fixed_similarity
 from bandtrack.fixed import size as fixed_size
 from bandtrack.fixed.arithmetic import Clamp
 from bandtrack.fixed.config import CoreConfig
+from bandtrack.fixed.conversion import coefficients
 from bandtrack.fixed.core import CoreModel
-from bandtrack.fixed.engine import MIX_SCALE, FixedEngine, coefficients
+from bandtrack.fixed.engine import FixedEngine
 from bandtrack.fixed.features import likelihood as fixed_likelihood
 from bandtrack.fixed.features import normalise as fixed_normalise
 from bandtrack.fixed.features import orientation as fixed_orientation
@@ -105,7 +106,7 @@ def check(words, exact, worst, mean):
 
 def test_planes(step):
     setup, command, crop = step.engine.setup, step.engine.command, step.engine.crop
-    mix, biases = single(step.given.mix / MIX_SCALE), tuple(map(float, step.given.biases))
+    mix, biases = single(step.given.mix / 2048), tuple(map(float, step.given.biases))
     exact, light = planes.planes(
         crop.tiles, setup.picks, mix, command.gains, biases, command.ceiling
     )

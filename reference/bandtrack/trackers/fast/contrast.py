@@ -20,13 +20,16 @@ class Contrast(NamedTuple):
     def after(
         self, found: Measurement, first: Baseline, trust: float, settings: Settings
     ) -> "Contrast":
-        def follow(gain: float, energy: float, wanted: float) -> float:
-            shortfall = (wanted - energy) / (wanted + energy)
-            excess = settings.contrast_memory * (gain - 1) / (gain + 1)
-            gain *= 1 + trust * settings.contrast_rate * (shortfall - excess)
-            return min(max(gain, 1 / MAX_GAIN), MAX_GAIN)
-
+        gradients = found.gradient_energy, first.gradient_energy
+        colours = found.colour_energy, first.colour_energy
         return Contrast(
-            follow(self.gradient_gain, found.gradient_energy, first.gradient_energy),
-            follow(self.colour_gain, found.colour_energy, first.colour_energy),
+            _follow(self.gradient_gain, *gradients, trust, settings),
+            _follow(self.colour_gain, *colours, trust, settings),
         )
+
+
+def _follow(gain: float, energy: float, wanted: float, trust: float, settings: Settings) -> float:
+    shortfall = (wanted - energy) / (wanted + energy)
+    excess = settings.contrast_memory * (gain - 1) / (gain + 1)
+    gain *= 1 + trust * settings.contrast_rate * (shortfall - excess)
+    return min(max(gain, 1 / MAX_GAIN), MAX_GAIN)

@@ -11,15 +11,16 @@ HEADROOM = 4.0  # over the bright end of the window, beyond which a pixel is tak
 
 
 class Exposure(NamedTuple):
-    first_gains: tuple[float, ...]  # of the planes
+    first_gains: tuple[float, float, float]  # of the planes
     first_bright: float  # the bright end of the first window
     first_light: float = 1.0  # its mean
     last: float = 1.0  # the latest window's mean, over that
     factor: float = 1.0  # the change of light that the gains make up for
 
     @property
-    def gains(self) -> tuple[float, ...]:
-        return tuple([gain / self.factor for gain in self.first_gains])
+    def gains(self) -> tuple[float, float, float]:
+        first, second, mixed = self.first_gains
+        return first / self.factor, second / self.factor, mixed / self.factor
 
     @property
     def ceiling(self) -> int:

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from bandtrack.arrays import Floats
-from bandtrack.fixed import engine as words
+from bandtrack.fixed import conversion as words
 from bandtrack.fixed.config import CoreConfig
 from bandtrack.fixed.features.normalise import normalise
 from bandtrack.fixed.features.orientation import orientation, plane_sums
@@ -14,7 +14,7 @@ from bandtrack.fixed.planes import planes
 from bandtrack.fixed.program import CUE
 from bandtrack.fixed.resample import resample
 from bandtrack.frame import Frame
-from bandtrack.pipeline.engine import Command, Engine, Setup
+from bandtrack.pipeline.engine import Command, Setup
 from bandtrack.pipeline.layout import CUES
 from bandtrack.trackers.fast.channels import emphasis, fit_projection
 from bandtrack.trackers.fast.maps import Footprint, weight_maps
@@ -27,7 +27,8 @@ def fit_setup(
     command: Command,
     mapping: PlaneMapping,
     target: Footprint,
-    engine: Engine,
+    grid: int,
+    channels: int,
     settings: Settings,
 ) -> Setup:
     """The engine's coefficients, given the first window and the command that will read it."""
@@ -38,15 +39,13 @@ def fit_setup(
         floor=settings.floor,
         clip=settings.clip,
         pseudocount=settings.pseudocount,
-        projection=np.zeros((engine.channels, CUES)),
+        projection=np.zeros((channels, CUES)),
         anchor=settings.anchor,
-        emphasis=emphasis(engine.channels, mapping, settings),
-        maps=weight_maps(target, engine.grid, settings),
+        emphasis=emphasis(channels, mapping, settings),
+        maps=weight_maps(target, grid, settings),
     )
-    cues = _first_cues(crop, command, setup, engine.grid)
-    return replace(
-        setup, projection=fit_projection(cues, setup.maps, engine.channels, mapping, settings)
-    )
+    cues = _first_cues(crop, command, setup, grid)
+    return replace(setup, projection=fit_projection(cues, setup.maps, channels, mapping, settings))
 
 
 def _first_cues(crop: Frame, command: Command, setup: Setup, grid: int) -> Floats:

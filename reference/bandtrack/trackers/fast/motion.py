@@ -5,7 +5,7 @@ from typing import NamedTuple
 from bandtrack.box import Box
 from bandtrack.frame import Frame
 from bandtrack.pipeline.engine import Measurement
-from bandtrack.pipeline.geometry import Sampling, window_axis
+from bandtrack.pipeline.geometry import Sampling, Span, window_axis
 from bandtrack.trackers.fast.maps import Footprint, moment_unit
 from bandtrack.trackers.fast.settings import Settings
 
@@ -27,9 +27,9 @@ class Window(NamedTuple):
         x, y = self.x + found.shift_x * self.cell_w, self.y + found.shift_y * self.cell_h
         return Window(x, y, self.cell_w, self.cell_h)
 
-    def is_within(self, cells: float, other: "Window") -> bool:
+    def is_within(self, sizes: float, target: Footprint, other: "Window") -> bool:
         across, down = (other.x - self.x) / self.cell_w, (other.y - self.y) / self.cell_h
-        return across**2 + down**2 < cells**2
+        return across**2 + down**2 < sizes**2 * target.width * target.height
 
     def region(self, grid: int) -> Box:
         """The positions that the response covers, once its zero shift is moved to the middle."""
@@ -50,7 +50,7 @@ class Bounds(NamedTuple):
     y_range: tuple[float, float]
     largest: tuple[float, float]
 
-    def axes(self, window: Window) -> tuple[tuple[slice, Sampling], ...]:
+    def axes(self, window: Window) -> tuple[tuple[Span, Sampling], ...]:
         """The crop and sampling of a window's rows, and of its columns."""
         return (
             window_axis(window.y, window.cell_h, self.rows, self.grid),
@@ -108,8 +108,10 @@ class Motion(NamedTuple):
 
     def restarted(self, at: Window) -> "Motion":
         """At rest in a window's centre, with its size."""
-        cells, (_, x, y, *_) = self.bounds.footprint, self.moved(at)
-        return Motion(self.bounds, x, y, at.cell_w * cells.width, at.cell_h * cells.height)
+        cells, moved = self.bounds.footprint, self.moved(at)
+        return Motion(
+            self.bounds, moved.x, moved.y, at.cell_w * cells.width, at.cell_h * cells.height
+        )
 
     def moved(self, to: Window) -> "Motion":
         x, y = _clamp(to.x, *self.bounds.x_range), _clamp(to.y, *self.bounds.y_range)

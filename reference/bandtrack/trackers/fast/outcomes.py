@@ -16,6 +16,8 @@ LEAST_IDENTITY = 0.1  # under which its changes are noise
 CONFIDENCE_RATE = 0.4
 CONFIDENCE_DECAY = 0.5  # in each frame without a match
 GOOD_TRUST = 0.8
+# An age counts from _OLD to twice that, over and over, so that single precision can hold it.
+_OLD = 1 << 20
 NEAR = 3.0  # target sizes from the last good place
 
 
@@ -38,7 +40,7 @@ def passes(track: Track, place: Window, scores: Scores, settings: Settings) -> b
         return scores.identity >= max(settings.takeover, track.identity + settings.takeover_lead)
     if scores.identity >= settings.recognised:
         return True
-    near = track.search.origin.is_within(NEAR * track.motion.bounds.footprint.side, place)
+    near = track.search.origin.is_within(NEAR, track.motion.bounds.footprint, place)
     at_first = settings.refound_near if near else settings.refound
     return scores.match >= needed_match(track, at_first, settings)
 
@@ -73,7 +75,7 @@ def followed(
         candidate=None if track.lost_frames else track.candidate,
         identity=identity,
         usual_identity=usual_identity,
-        age=track.age + 1,
+        age=_older(track.age),
         poor_frames=poor_frames,
         trust=trust,
     )
@@ -106,7 +108,7 @@ def taken_over(
         result=_reported(track, motion, scores.confidence, settings),
         candidate=None,
         identity=scores.identity,
-        age=track.age + 1,
+        age=_older(track.age),
         lost_frames=0,
         trust=1.0 if wrong else trust_in(scores.match, settings),
         jumped=wrong,
@@ -117,6 +119,10 @@ def _reported(track: Track, motion: Motion, confidence: float, settings: Setting
     """A box that is too unsure to count as found gives way to the last one that did."""
     is_found = confidence >= settings.found
     return Result(motion.box if is_found else track.result.box, confidence, is_found)
+
+
+def _older(age: int) -> int:
+    return age + 1 if age < 2 * _OLD else _OLD + 1
 
 
 def _towards(value: float, goal: float, rate: float) -> float:

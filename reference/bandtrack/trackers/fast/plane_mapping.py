@@ -8,7 +8,7 @@ import numpy as np
 from bandtrack.arrays import Floats
 from bandtrack.box import Box
 from bandtrack.frame import Frame
-from bandtrack.pipeline.layout import LEVELS, PLANES
+from bandtrack.pipeline.layout import LEVELS, MAX_MIX, PLANES
 from bandtrack.trackers.fast.material import Material
 from bandtrack.trackers.fast.settings import Settings
 
@@ -21,7 +21,7 @@ class PlaneMapping(NamedTuple):
 
     picks: tuple[int, int]
     mix: Floats
-    gains: tuple[float, ...]
+    gains: tuple[float, float, float]
     biases: tuple[float, ...]
     bright: float  # the bright end of plane 1's band
     has_material: bool  # plane 2 is then plane 1 plus the material
@@ -55,7 +55,7 @@ def fit_mapping(
         lowered = levels * (material.surround + settings.material_zero)
     else:
         mix[chosen[2]] = gain * balance[2]
-    largest = float(abs(mix).max()) or 1.0
+    largest = (float(abs(mix).max()) or 1.0) / MAX_MIX
     return PlaneMapping(
         picks=(chosen[0], chosen[1]),
         mix=mix / largest,

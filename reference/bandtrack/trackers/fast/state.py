@@ -1,6 +1,6 @@
-"""All that the host knows of a track. The engine has the rest: its model and histograms."""
+"""All that the control knows of a track. The engine has the rest: its model and histograms."""
 
-from enum import Enum, auto
+from enum import IntEnum, auto
 from typing import NamedTuple
 
 from bandtrack.tracker import Result
@@ -43,12 +43,14 @@ class Track(NamedTuple):
         return cls(motion, exposure, baseline, search, Result(motion.box, 1.0))
 
 
-class Task(Enum):
+class Task(IntEnum):
     """Why a window is being searched."""
 
+    TRAIN = auto()  # to learn the target, which is at its centre
     SCAN = auto()  # for a candidate, anywhere in it
     VERIFY = auto()  # to judge the candidate, which is at its centre
     FOLLOW = auto()  # for the target, near where it last was
+    NONE = auto()  # the frame is settled
 
 
 class TrackState(NamedTuple):
@@ -58,6 +60,7 @@ class TrackState(NamedTuple):
     task: Task
     window: Window
     exposure: Exposure  # of this step; the track keeps it only if the target is then found
-    queue: tuple[Window, ...] = ()  # that this frame has yet to scan
-    retakes_left: int = 0  # in this frame, for a jump of the light
+    retakes_left: int = 0  # of this window: in training, or for a jump of the light
     may_recentre: bool = False  # in this frame, after a leap
+    sweeps_left: int = 0  # windows of the sweep that this frame has yet to scan
+    learn: bool = False  # the last frame's sample, before this step searches

@@ -1,4 +1,4 @@
-"""The `fast` tracker: it hands frames to an engine, as `control` directs."""
+"""The `fast` tracker: it fits a track to its first frame, and hands each frame to a loop."""
 
 from functools import partial
 from typing import TYPE_CHECKING
@@ -16,10 +16,10 @@ from bandtrack.pipeline.engine import Engine
 from bandtrack.sensor import Sensor
 from bandtrack.tracker import Response, Result
 from bandtrack.trackers.fast import control, spectral
-from bandtrack.trackers.fast.control import Step
 from bandtrack.trackers.fast.digitise import Digitiser
 from bandtrack.trackers.fast.exposure import Exposure
 from bandtrack.trackers.fast.fitting import fit_setup
+from bandtrack.trackers.fast.loop import HostLoop, Loop
 from bandtrack.trackers.fast.motion import Motion
 from bandtrack.trackers.fast.plane_mapping import fit_mapping
 from bandtrack.trackers.fast.settings import Settings, changed
@@ -28,23 +28,17 @@ from bandtrack.trackers.fast.state import TrackState
 if TYPE_CHECKING:
     from bandtrack.guide import GuideSource
 
-# The first step fills the colour histograms, the second takes a sample with their likelihoods,
-# and the third makes that sample the model.
-FIRST_STEPS = 3
-
 
 class FastTracker(SelectingTracker):
-    """`fast` on any engine. `submit` and `collect` are the two halves of an update.
+    """`fast` on any engine or loop. `submit` and `collect` are the two halves of an update.
 
     With the default `bands`, or a list of more than three, the third plane shows the target's
     material. Any other choice gives just its own bands.
     """
 
-    _state: TrackState
-
     def __init__(
         self,
-        engine: Engine,
+        engine: Engine | Loop,
         settings: Settings | None = None,
         *,
         sensor: Sensor | str | None = None,
@@ -54,7 +48,7 @@ class FastTracker(SelectingTracker):
         guide: "GuideSource | None" = None,
         **changes: float,
     ) -> None:
-        self.engine = engine
+        self.loop = engine if isinstance(engine, Loop) else HostLoop(engine)
         self._settings = changed(settings, changes)
         super().__init__(sensor, spectral.band_selector(bands, select_frames, measure))
         self._submitted: Frame | None = None
@@ -68,18 +62,18 @@ class FastTracker(SelectingTracker):
     @property
     def state(self) -> TrackState | None:
         """The track's state, or None if there is no track. It may be set between frames."""
-        return None if self._shape is None else self._state
+        return None if self._shape is None else self.loop.state
 
     @state.setter
     def state(self, state: TrackState) -> None:
-        self._state = state
+        self.loop.state = state
 
     @property
     def response(self) -> Response | None:
-        scores = None if self._shape is None else self.engine.response
+        scores = None if self._shape is None else self.loop.response
         if scores is None:
             return None
-        return Response(np.fft.fftshift(scores), self._state.window.region(self.engine.grid))
+        return Response(np.fft.fftshift(scores), self.loop.state.window.region(self.loop.grid))
 
     def submit(self, frame: Array) -> None:
         """Start `update(frame)`. Leave `frame` as it is until `collect`."""
@@ -92,14 +86,9 @@ class FastTracker(SelectingTracker):
             raise InputError("call submit with a frame before collect")
         # If this is cut short, the engine's model is unknown, and the track has ended.
         self._shape = None
-        state, step = control.advance(self._state, self.engine.finish(), self._settings)
-        while step is not None:
-            self._begin_step(frame, step)
-            state, step = control.advance(state, self.engine.finish(), self._settings)
-        self._state = state
-        result = state.track.result
-        if result.found:
-            self._motion = state.track.motion
+        result, self.steps = self.loop.collect(), self.loop.steps
+        if result.found and not self._selector.settled:
+            self._motion = self.loop.state.track.motion
             self._reselect(frame, result.box)
         self._shape = frame.shape
         return result if self._guidance is None else self._guidance.steer(self, frame, result)
@@ -123,24 +112,19 @@ class FastTracker(SelectingTracker):
     def _submit(self, frame: Frame) -> None:
         if self._submitted is not None:
             raise InputError("collect the frame that was submitted before giving the next")
-        self._shape, self.steps = None, 0  # as in `collect`
-        self._state, step = control.begin_frame(self._state, self._settings)
-        self._begin_step(frame, step)
+        self._shape = None  # as in `collect`
+        self.loop.submit(frame)
         self._submitted, self._shape = frame, frame.shape
-
-    def _begin_step(self, frame: Frame, step: Step) -> None:
-        self.steps += 1
-        self.engine.start(self._digitise(frame.crop(step.rows, step.columns)), step.command)
 
     def _place(self, frame: Frame, box: Box) -> None:
         self._submitted = None
-        self._motion = Motion.first(box, frame, self.engine.grid, self._settings)
+        self._motion = Motion.first(box, frame, self.loop.grid, self._settings)
 
     def _learn_afresh(self, frame: Frame) -> None:
         """Fit planes and channels to the box in this frame, and train on it."""
-        settings, engine, selector = self._settings, self.engine, self._selector
+        settings, loop, selector = self._settings, self.loop, self._selector
         motion = self._motion
-        (rows, _), (columns, _) = motion.bounds.axes(motion.window(ahead=0))
+        rows, columns = (span.slice for span, _ in motion.bounds.axes(motion.window(ahead=0)))
         self._digitise = Digitiser(frame.crop(rows, columns))
         crop = self._digitise(frame.crop(rows, columns))
         box = _on_crop(motion.box, rows, columns)
@@ -150,12 +134,12 @@ class FastTracker(SelectingTracker):
         bands = spectral.plane_bands(selector, crop, box)
         mapping = self._mapping = fit_mapping(crop, box, bands, material, settings)
         exposure = Exposure(first_gains=mapping.gains, first_bright=mapping.bright)
-        command = control.training_step(motion, exposure).command
-        engine.load(fit_setup(crop, command, mapping, motion.bounds.footprint, engine, settings))
-        for _ in range(FIRST_STEPS):
-            engine.start(crop, command)
-            found = engine.finish()
-        self._state = control.trained(motion, exposure, found, settings)
+        state = control.untrained(motion, exposure)
+        command, target = control.next_step(state, settings).command, motion.bounds.footprint
+        setup = fit_setup(crop, command, mapping, target, loop.grid, loop.channels, settings)
+        loop.load(setup, state, settings, self._digitise)
+        loop.submit(frame)
+        loop.collect()
 
 
 def _on_crop(box: Box, rows: slice, columns: slice) -> Box:

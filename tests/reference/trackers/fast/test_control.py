@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from bandtrack.box import Box
+from bandtrack.dataflow.records import flatten
 from bandtrack.frame import Frame
 from bandtrack.pipeline.engine import Measurement
 from bandtrack.trackers.fast import control
@@ -11,6 +12,8 @@ from bandtrack.trackers.fast.exposure import Exposure
 from bandtrack.trackers.fast.motion import Motion, Window
 from bandtrack.trackers.fast.search import MAX_SWEEP, SWEEP_FRAMES, Search
 from bandtrack.trackers.fast.settings import Settings
+from bandtrack.trackers.fast.state import Task, TrackState
+from bandtrack.trackers.fast.steering import DOUBLE, traced
 
 SETTINGS, BOX = Settings(), Box(80, 60, 32, 32)
 
@@ -34,7 +37,7 @@ STILL, NOTHING = seen(), seen(peak=0.1, recent=0.1, first=0.1)
 def first_state(box=BOX, shape=(200, 300)):
     motion = Motion.first(box, Frame.of(np.zeros(shape, np.uint8)), 32, SETTINGS)
     exposure = Exposure(first_gains=(1.0, 1.0, 1.0), first_bright=200.0)
-    return control.trained(motion, exposure, STILL, SETTINGS)
+    return frame(control.untrained(motion, exposure), lambda _: STILL)[0]
 
 
 @pytest.fixture
@@ -42,13 +45,13 @@ def state():
     return first_state()
 
 
-def frame(state, measure):
+def frame(state, measure, steering=DOUBLE):
     """The state after a frame, and the commands that it took. `measure` is given each window."""
     commands = []
-    state, step = control.begin_frame(state, SETTINGS)
-    while step is not None:
-        commands.append(step.command)
-        state, step = control.advance(state, measure(state.window), SETTINGS)
+    state = steering.begin_frame(state, SETTINGS)
+    while state.task is not Task.NONE:
+        commands.append(steering.next_step(state, SETTINGS).command)
+        state = steering.advance(state, measure(state.window), SETTINGS)
     return state, commands
 
 
@@ -122,21 +125,51 @@ def test_the_sweep_of_a_large_frame_is_spread_over_more_frames():
     for shape, count in ((200, 300), 2), ((2160, 3840), MAX_SWEEP):
         bounds = first_state(shape=shape).track.motion.bounds
         search, places = Search(Window(96, 76, 3.0, 3.0)), set()
-        for _ in range(SWEEP_FRAMES):
-            search, windows = search.next(bounds, False, MAX_SWEEP, SETTINGS)
-            assert len(windows) == count
-            places.update(windows)
+        assert min(search.pace(bounds, SETTINGS), MAX_SWEEP) == count
+        for _ in range(SWEEP_FRAMES * count):
+            search, window = search.next_swept(bounds, SETTINGS)
+            places.add(window)
         assert all(0 < x < shape[1] and 0 < y < shape[0] for x, y, *_ in places)
 
 
-def test_any_frame_has_a_bounded_number_of_steps_learns_once_and_can_be_replayed():
-    rng, lengths, state = np.random.default_rng(0), set(), first_state(shape=(2000, 3000))
-    for number in range(1500):
+def random_frames(count):
+    """Measurements for each frame's steps, which lose the target and find it again and again."""
+    rng = np.random.default_rng(0)
+    for number in range(count):
         level = 1.0 if number % 30 < 10 else 0.4
-        found = [
-            seen(*level * rng.random(3), shift_x=rng.normal(0, 3), light=rng.uniform(60, 140))
+        yield [
+            seen(
+                *(level * rng.random(3)).tolist(),
+                shift_x=rng.normal(0, 3),
+                light=rng.uniform(60, 140),
+            )._replace(stretch_x=rng.normal(0, 0.1), colour_energy=rng.uniform(0.8, 1.2))
             for _ in range(control.MAX_STEPS)
         ]
+
+
+def test_the_traced_graphs_in_double_precision_are_the_python_functions():
+    state, graphs, tasks = first_state(shape=(600, 900)), traced(float), set()
+    for found in random_frames(200):
+        expected, commands = frame(state, lambda _, steps=iter(found): next(steps))  # noqa: B008
+        after, planned = frame(state, lambda _, steps=iter(found): next(steps), graphs)  # noqa: B008
+        assert planned == commands
+        assert [*flatten(TrackState, after)] == [*flatten(TrackState, expected)]
+        tasks.add((len(commands), after.track.result.found, after.track.jumped))
+        state = after
+    assert len(tasks) > 12
+
+
+def test_single_precision_goes_on_counting_and_training_after_a_day_of_frames(state):
+    state, trained = state._replace(track=state.track._replace(age=(2 << 20) - 6)), []
+    for _ in range(13):
+        state, (command,) = frame(state, lambda _: STILL, traced())
+        trained.append(command.train)
+    assert trained[1:] == [False, True, False, False] * 3 and state.track.age < 2 << 20
+
+
+def test_any_frame_has_a_bounded_number_of_steps_learns_once_and_can_be_replayed():
+    lengths, state = set(), first_state(shape=(2000, 3000))
+    for found in random_frames(1500):
 
         def replay(state, found=found):
             measurements = iter(found)

@@ -32,7 +32,8 @@ def test_any_window_reads_a_bounded_crop_inside_the_frame_and_is_centred():
     for _ in range(500):
         length = int(random.integers(1, 5000))
         centre, cell = random.uniform(-50, length + 50), np.exp(random.uniform(-1, 6))
-        crop, sampling = window_axis(centre, cell, length, GRID)
+        span, sampling = window_axis(centre, cell, length, GRID)
+        crop = span.slice
         assert 0 <= crop.start < crop.stop <= length
         assert len(range(length)[crop]) <= max_crop(GRID)
         middle_cell = positions(sampling)[1 + GRID // 2 * CELL :][:CELL].mean()
@@ -44,7 +45,7 @@ def test_any_window_reads_a_bounded_crop_inside_the_frame_and_is_centred():
 def test_resampling_is_scipys_bilinear_with_repeated_edges(x, y, cell):
     planes = np.random.default_rng(1).uniform(0, 255, (3, 60, 90)).astype(np.float32)
     (rows, down), (columns, across) = window_axis(y, cell, 60, GRID), window_axis(x, cell, 90, GRID)
-    crop = planes[:, rows, columns].copy()
+    crop = planes[:, rows.slice, columns.slice].copy()
     places = np.meshgrid(positions(down), positions(across), indexing="ij")
     expected = [ndimage.map_coordinates(p, places, order=1, mode="nearest") for p in crop]
     assert np.allclose(resample(crop, (*down,), (*across,), SIDE), expected, atol=1e-3)

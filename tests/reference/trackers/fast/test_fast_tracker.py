@@ -122,7 +122,7 @@ def test_the_material_is_used_only_where_three_colours_cannot_show_as_much(few_b
     def mixed_bands(frame):
         tracker = FastTracker(Loaded(32, 8))
         tracker.init(frame, few_band[1][0])
-        return tracker.engine.mixed
+        return tracker.loop.engine.mixed
 
     cube = few_band[0][0]
     colour = (cube[..., [0, 7, 15]] * (255 / cube.max())).astype(np.uint8)

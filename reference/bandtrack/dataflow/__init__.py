@@ -1,0 +1,1 @@
+"""Turns pure Python functions into graphs of arithmetic, which the core's control unit can run."""
