@@ -18,6 +18,7 @@ _SMALL = replace(
     twiddle_bits=14,
     guard_bits=4,
     interpolation_bits=4,
+    lanes=3,
 )
 SMALL = replace(load_board("zcu104"), core_table=asdict(_SMALL))
 

@@ -6,25 +6,29 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from bandtrack.errors import InputError
 from bandtrack_boards.board import Board
 from bandtrack_boards.fingerprint import fingerprint
 from bandtrack_firmware.register_map import RegisterMap
 
+if TYPE_CHECKING:
+    from bandtrack.fixed.config import CoreConfig
+
 
 @dataclass(frozen=True)
 class Design:
     """`core()` makes the whole, and `blocks()` gives a function to make each part.
 
-    `fingerprint` changes whenever the hardware may have.
+    `fingerprint` changes whenever the hardware may have. `config` is the tracker core's.
     """
 
     fingerprint: str
     registers: RegisterMap
     core: Callable[[], Any]
     blocks: Callable[[], Mapping[str, Callable[[], Any]]]
+    config: CoreConfig | None = None
 
     def block(self, name: str) -> tuple[str, Callable[[], Any]]:
         """A block's own name and its maker, from that name as a user typed it."""
@@ -48,4 +52,5 @@ def tracker_design(board: Board) -> Design:
         import_module("bandtrack_firmware.registers").REGISTERS,
         lambda: import_module("bandtrack_hw.core").Core(config),
         blocks,
+        config,
     )

@@ -40,7 +40,7 @@ BLOCKS: dict[str, Callable[[CoreConfig], wiring.Component]] = {
     "orientation": Orientation,
     "normalise": Normalise,
     "likelihood": Likelihood,
-    "histograms": lambda config: Histograms(PLANES * config.colour_bits),
+    "histograms": lambda config: Histograms(PLANES * config.colour_bits, config.patch_lanes),
     "projection": Projection,
     # The parts of `filter`.
     "fft": Transform,

@@ -13,6 +13,7 @@ from bandtrack.pipeline.layout import rival_distance
 from bandtrack_hw.lib.datapath import Datapath, Flow, ram, sweep
 from bandtrack_hw.lib.pipeline import Timed
 from bandtrack_hw.lib.ports import ports
+from bandtrack_hw.lib.resting import resting
 from bandtrack_hw.lib.tables import shape, table
 
 # Row and column steps from the greatest cell: its column, then its row.
@@ -44,16 +45,18 @@ class PeakFinder(wiring.Component):
         super().__init__(
             {
                 **ports(config, "prior", "anywhere", "restart"),
+                "asleep": In(1),
                 "i": In(Flow(word)),
                 "o": Out(Flow(found)),
             }
         )
 
     def elaborate(self, platform: Any) -> Module:
-        m = Module()
+        outer = Module()
+        m = resting(outer, self.asleep)
         config, found = self.config, self.o.payload
         response = ram(m, "response", config.word_bits, config.grid**2)
-        greatest, searched = self._search(m, response)
+        greatest, searched = self._search(m, response, table(outer, self.prior))
         bits = len(greatest) // 2
         column, row = greatest[:bits], greatest[bits:]
         m.d.comb += found.cell.eq(greatest)
@@ -73,14 +76,14 @@ class PeakFinder(wiring.Component):
             with m.If(line == end):
                 m.d.sync += shift.eq(whole.as_signed().shift_left(SHIFT.fraction) + offset.value)
         m.d.sync += self.o.valid.eq(line == len(_CROSS) - 1)
-        return m
+        return outer
 
-    def _search(self, m: Module, response: Any) -> tuple[Signal, Value]:
+    def _search(self, m: Module, response: Any, priors: Any) -> tuple[Signal, Value]:
         """The place of the greatest word, and a pulse as it becomes final."""
         p = Datapath(m, self.i.valid)
         word = Timed(self.i.payload)
         p.store(response, word)
-        prior = p.wire(lambda v: Mux(self.anywhere, 1, v), p.load(table(m, self.prior), 0))
+        prior = p.wire(lambda v: Mux(self.anywhere, 1, v), p.load(priors, 0))
         score = p.product(word, prior)
         # With the sign turned over, the comparison is a bare carry chain.
         score = p.step(lambda v: Mux(self.restart, 0, Cat(v[:-1], ~v[-1])), score)

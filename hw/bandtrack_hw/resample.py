@@ -11,7 +11,9 @@ from bandtrack.fixed.config import CoreConfig
 from bandtrack.fixed.program import PHASE, STEP
 from bandtrack.pipeline.geometry import max_crop
 from bandtrack.pipeline.layout import PLANES, POSITION_FRACTION, patch_side
+from bandtrack_hw.features.cells import pixels, row_words
 from bandtrack_hw.lib.pipeline import Pipeline, Timed
+from bandtrack_hw.lib.resting import resting
 from bandtrack_hw.lib.skid import Skid
 from bandtrack_hw.lib.stalling import outlet, stalling
 from bandtrack_hw.lib.tables import shape
@@ -33,7 +35,7 @@ class Resample(wiring.Component):
     crop, once the previous one has been taken and its patch given.
 
     A patch row begins `LATENCY` clocks after the last pixel of the rows that it needs, and takes a
-    clock for each pixel and one more. It has nine multipliers.
+    clock for each word of `patch_lanes` pixels, and one more. Each lane has nine multipliers.
     """
 
     LATENCY = 18
@@ -53,13 +55,14 @@ class Resample(wiring.Component):
                 "rows": In(SAMPLING),
                 "columns": In(SAMPLING),
                 "i": In(stream.Signature(PIXEL)),
-                "o": Out(stream.Signature(PIXEL)),
+                "o": Out(stream.Signature(pixels(config))),
             }
         )
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        sample = {"y": self._tap, "x": self._tap, "ends_row": 1, "ends_patch": 1}
+        columns = data.ArrayLayout(self._tap, self._config.patch_lanes)
+        sample = {"y": self._tap, "x": columns, "ends_row": 1, "ends_patch": 1}
         m.submodules.samples = samples = Skid(data.StructLayout(sample))
         last_row, last_column = (Signal(self._point, reset_less=True) for _ in range(2))
         m.d.sync += [last_row.eq(self.height - 1), last_column.eq(self.width - 1)]
@@ -99,10 +102,14 @@ class Resample(wiring.Component):
             self.i.ready.eq((row < horizon) | finished),
         ]
 
-        p = Pipeline(stalling(m, out.ready))
-        level = self._interpolate(m, p, banks, head.payload, out.ready)
+        asleep = Signal()
+        m.d.sync += asleep.eq(finished & ~out.valid)
+        p = Pipeline(stalling(resting(m, asleep), out.ready))
+        lanes = [self._interpolate(m, p, banks, head.p.y, x, out.ready) for x in head.p.x]
+        level = p.wire(Cat, *lanes)
         m.d.comb += [out.payload.eq(level.value), out.valid.eq(p.at(issue, level.age, flag=True))]
-        tap(platform, "patch", out.valid & out.ready, *out.payload)
+        for given in out.payload:
+            tap(platform, "patch", out.valid & out.ready, *given)
         with m.If(out.valid & p.at(Timed(head.p.ends_patch), level.age)):
             m.d.sync += finished.eq(1)
         with m.If(self.start):
@@ -114,23 +121,30 @@ class Resample(wiring.Component):
         inner = stalling(m, out.ready)
         p = Pipeline(inner)
         side, running = patch_side(self._config.grid), Signal()
-        y, x = (Signal(signed(PHASE.width + 1), reset_less=True) for _ in range(2))
-        row, column, ends_row, bottom = Signal(range(side)), Signal(range(side)), Signal(), Signal()
-        inner.d.sync += [x.eq(x + self.columns.step), column.eq(column + 1)]
-        inner.d.sync += ends_row.eq(column == side - 2)
+        lanes, words = self._config.patch_lanes, row_words(self._config)
+        y, *xs = (Signal(signed(PHASE.width + 1), reset_less=True) for _ in range(1 + lanes))
+        row, column, ends_row, bottom = (
+            Signal(range(side)),
+            Signal(range(words)),
+            Signal(),
+            Signal(),
+        )
+        phase, step = self.columns.phase, self.columns.step
+        inner.d.sync += [x.eq(x + step.shift_left(lanes - 1)) for x in xs]
+        inner.d.sync += [column.eq(column + 1), ends_row.eq(column == words - 2)]
         with inner.If(ends_row | ~running):
-            inner.d.sync += [x.eq(self.columns.phase), column.eq(0)]
+            inner.d.sync += [xs[0].eq(phase), *(x.eq(phase + step) for x in xs[1:]), column.eq(0)]
         with inner.If(~running):
             inner.d.sync += [y.eq(self.rows.phase), row.eq(0), bottom.eq(0), running.eq(self.start)]
         with inner.Elif(ends_row):
             inner.d.sync += [y.eq(y + self.rows.step), row.eq(row + 1), running.eq(~bottom)]
             inner.d.sync += bottom.eq(row == side - 2)
 
-        down, across = self._taps(p, y, last_row), self._taps(p, x, last_column)
+        down = self._taps(p, y, last_row)
         m.d.comb += [
             out.valid.eq(p.at(Timed(running), down.age, flag=True)),
             out.p.y.eq(down.value),
-            out.p.x.eq(across.value),
+            out.p.x.eq(Cat(self._taps(p, x, last_column).value for x in xs)),
             out.p.ends_row.eq(p.at(Timed(ends_row), down.age)),
             out.p.ends_patch.eq(p.at(Timed(ends_row & bottom), down.age)),
         ]
@@ -152,12 +166,18 @@ class Resample(wiring.Component):
         return p.step(split, held)
 
     def _interpolate(
-        self, m: Module, p: Pipeline, banks: list[Memory], sample: data.View, advance: Value
+        self,
+        m: Module,
+        p: Pipeline,
+        banks: list[Memory],
+        y: data.View,
+        x: data.View,
+        advance: Value,
     ) -> Timed:
         bits, corners = self._config.interpolation_bits, []
         for index, bank in enumerate(banks):
             odd_row, odd_column = divmod(index, 2)
-            address = _address(sample.y.before + 1 - odd_row, sample.x.before + 1 - odd_column)
+            address = _address(y.before + 1 - odd_row, x.before + 1 - odd_column)
             port = bank.read_port()
             m.d.comb += [port.addr.eq(p.at(Timed(address), 1)), port.en.eq(advance)]
             corners.append(PIXEL(p.at(Timed(port.data, 2), 3)))
@@ -167,7 +187,7 @@ class Resample(wiring.Component):
             width = len(even.value) + bits
             return p.step(lambda a, b: (a.shift_left(bits) + b)[:width], even, change)
 
-        down, across = Timed(sample.y.odd_weight), Timed(sample.x.odd_weight)
+        down, across = Timed(y.odd_weight), Timed(x.odd_weight)
         levels = []
         for plane in range(PLANES):
             points = [Timed(corner[plane], 3) for corner in corners]

@@ -10,7 +10,8 @@ from bandtrack.fixed.config import CoreConfig
 from bandtrack.fixed.fft import twiddles
 from bandtrack.fixed.program import SHIFT
 from bandtrack_hw.fft.stage import twiddle_memory
-from bandtrack_hw.lib.datapath import Datapath, Flow, complex_word, parts
+from bandtrack_hw.lib.datapath import Datapath, Flow, parts
+from bandtrack_hw.lib.lanes import by_lane, lane_words
 from bandtrack_hw.lib.pipeline import Timed
 from bandtrack_hw.lib.tables import shape
 
@@ -18,16 +19,16 @@ from bandtrack_hw.lib.tables import shape
 class Recentre(wiring.Component):
     """`bandtrack.fixed.shift.recentre`: brings what was at (`shift_y`, `shift_x`) to the centre.
 
-    `i` and `o` are transposed spectra of grid x grid words, up to one a clock, `latency` clocks
-    apart. The shifts (SHIFT) are steady meanwhile. Results are rounded with halves going up, and
-    saturated, which pulses `clamped`; words whose modulus fits a word are safe from that.
+    `i` and `o` are transposed spectra of grid x grid words on every lane, up to one a clock,
+    `latency` clocks apart. The shifts (SHIFT) are steady meanwhile. Results are rounded with halves
+    going up, and saturated, which pulses `clamped`; words whose modulus fits a word are safe.
     """
 
     latency = 13
 
     def __init__(self, config: CoreConfig) -> None:
         self.config = config
-        flow = Flow(complex_word(config.word_bits))
+        flow = Flow(lane_words(config))
         shift = In(shape(SHIFT))
         super().__init__(
             {"shift_y": shift, "shift_x": shift, "i": In(flow), "o": Out(flow), "clamped": Out(1)}
@@ -49,8 +50,10 @@ class Recentre(wiring.Component):
         dropped = p.step(lambda a, b: (a == highest) | (b == highest), down, across)
         turn = p.step(lambda drop, word: Mux(drop, 0, word), dropped, p.read(circle, angle))
 
-        turned = p.multiply(parts(self.i.payload), parts(*turn))
-        rounded = [p.round_shift(part, config.twiddle_fraction) for part in turned]
-        p.emit(self.o, p.join(p.clamp(rounded, config.word_bits)), self.latency)
+        moved, factor = [], parts(*turn)
+        for word in by_lane(config, self.i.payload):
+            rounded = [p.round_shift(v, config.twiddle_fraction) for v in p.multiply(word, factor)]
+            moved.append(p.clamp(rounded, config.word_bits))
+        p.emit(self.o, p.join(*moved), self.latency)
         m.d.comb += self.clamped.eq(p.clamped())
         return m

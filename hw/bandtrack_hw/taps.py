@@ -4,6 +4,8 @@ from typing import Any, NamedTuple
 
 from amaranth import Value
 
+from bandtrack_hw.lib.resting import GatedClocks
+
 
 class Tap(NamedTuple):
     valid: Value
@@ -11,11 +13,11 @@ class Tap(NamedTuple):
     place: Value | None
 
 
-class Tapping:
+class Tapping(GatedClocks):
     """The platform under which blocks leave their taps, by name, as they are elaborated."""
 
     def __init__(self) -> None:
-        self.taps: dict[str, Tap] = {}
+        self.taps: dict[str, list[Tap]] = {}
 
 
 def tap(platform: Any, name: str, valid: Value, *values: Value, index: Value | None = None) -> None:
@@ -23,6 +25,7 @@ def tap(platform: Any, name: str, valid: Value, *values: Value, index: Value | N
 
     The values run along the stage's first axis. Places come in the row-major order of its other
     axes, unless `index` gives each one's number in that order, as a memory's write port does.
+    A stage with several lanes marks each in turn, under the one name.
     """
     if isinstance(platform, Tapping):
-        platform.taps[name] = Tap(valid, values, index)
+        platform.taps.setdefault(name, []).append(Tap(valid, values, index))

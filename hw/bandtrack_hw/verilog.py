@@ -2,6 +2,7 @@
 
 import os
 import re
+from typing import Any
 
 import platformdirs
 from amaranth.back import verilog
@@ -20,7 +21,7 @@ _INIT_ATTRIBUTE = re.compile(r"^ *\(\* init = \S+ \*\)\n", re.MULTILINE)
 _ZEROED = re.compile(r"  initial begin\n(?: +\S+ ?\[\d+\] = \d+'h0+;\n)+  end\n")
 
 
-def to_verilog(component: wiring.Component, name: str = "top") -> str:
+def to_verilog(component: wiring.Component, name: str = "top", platform: Any = None) -> str:
     """Verilog-2005 for `component`, as module `name`, with no path of this machine in it.
 
     A member `i.valid` becomes the port `i__valid`. `clk` and `rst` (synchronous, active high)
@@ -32,7 +33,8 @@ def to_verilog(component: wiring.Component, name: str = "top") -> str:
     folder = platformdirs.user_cache_path("wasmtime")
     if (usable := cache_file.writable(folder)) != folder:
         os.environ["XDG_CACHE_HOME"] = str(usable)
-    return _WAIVERS + _INIT_ATTRIBUTE.sub("", verilog.convert(component, name=name, emit_src=False))
+    text = verilog.convert(component, name=name, platform=platform, emit_src=False)
+    return _WAIVERS + _INIT_ATTRIBUTE.sub("", text)
 
 
 def without_zeroing(text: str) -> str:

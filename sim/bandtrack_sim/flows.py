@@ -23,10 +23,17 @@ def words(maps: Ints) -> list[Any]:
     return payloads
 
 
-def compared(sample: Ints, template: Ints, first: Ints) -> list[Any]:
-    """The payloads that carry three complex arrays side by side."""
-    places = zip(words(sample), words(template), words(first), strict=True)
-    return [{"sample": z, "template": t, "first": f} for z, t, f in places]
+def lane_words(maps: Ints, lanes: int) -> list[Any]:
+    """The payloads for a complex array of pairs, when `lanes` of them travel side by side."""
+    batches = maps.reshape(2, -1, lanes, maps[0, 0].size)
+    payloads: list[Any] = batches.transpose(1, 3, 2, 0).reshape(-1, lanes, 2).tolist()
+    return payloads
+
+
+def patch_words(patch: Ints, lanes: int) -> list[Any]:
+    """The payloads for a stack of planes, when `lanes` neighbours in a row travel together."""
+    payloads: list[Any] = np.reshape(words(patch), (-1, lanes, len(patch))).tolist()
+    return payloads
 
 
 class FlowBench:
@@ -54,6 +61,18 @@ class FlowBench:
         """Maps of random words, `headroom` bits short of full scale."""
         limit = 1 << (self.config.word_bits - 1 - headroom)
         return self.rng.integers(-limit, limit, self.shape)
+
+    def words(self, maps: Ints) -> list[Any]:
+        """The payloads for a complex array of pairs, on this configuration's lanes."""
+        return lane_words(maps, self.config.lanes)
+
+    def side_by_side(self, **arrays: Ints) -> list[Any]:
+        """The payloads that carry several such arrays, each in the field of its name."""
+        places = zip(*map(self.words, arrays.values()), strict=True)
+        return [dict(zip(arrays, place, strict=True)) for place in places]
+
+    def compared(self, sample: Ints, template: Ints, first: Ints) -> list[Any]:
+        return self.side_by_side(sample=sample, template=template, first=first)
 
     def stimuli(self) -> Iterator[Ints]:
         """Quiet noise, full scale, flat, an impulse, and the real spectra if there are any."""

@@ -60,9 +60,10 @@ def simulator_library(design: Design) -> Path:
 
 def _build(design: Design, index: Path) -> Path:
     from bandtrack_hw.axi.top import top_verilog
+    from bandtrack_hw.lib.resting import GatedClocks
     from bandtrack_hw.verilog import without_zeroing
 
-    verilog = top_verilog(design.core())
+    verilog = top_verilog(design.core(), GatedClocks())
     library = index.with_name(f"{_key(verilog)}.so")
     if cache_file.read(library) is None:
         # Verilator's memories start as zeros anyway.

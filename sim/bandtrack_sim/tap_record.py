@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from bandtrack.fixed.config import CoreConfig
 from bandtrack.pipeline.layout import CUES, PLANES
 
 # What a tap's `index` holds if it has no place's number to give.
@@ -21,6 +22,17 @@ _VALUES = {
     "centred": _PAIR,
     "histograms": _PAIR,
 }
-# One clock of every tap. It fills whole 32-bit words, as Verilator stores a port.
-RECORD = np.dtype([(name, [("index", "<i4"), ("values", *kind)]) for name, kind in _VALUES.items()])
 TAPS = tuple(_VALUES)
+# The stages that have a pair of channels on each lane.
+MAPS = ("first", "model", "template", "filter", "features", "spectra", "centred")
+
+
+def record(config: CoreConfig) -> np.dtype[np.void]:
+    """One clock of each lane of every tap, in whole 32-bit words, as Verilator stores a port."""
+    lanes = dict.fromkeys(MAPS, config.lanes)
+    lanes |= dict.fromkeys(("patch", "histograms"), config.patch_lanes)
+    fields = [
+        (name, [("index", "<i4"), ("values", *kind)], (lanes.get(name, 1),))
+        for name, kind in _VALUES.items()
+    ]
+    return np.dtype([*fields, ("padding", "u1", (-np.dtype(fields).itemsize % 4,))])

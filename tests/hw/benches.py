@@ -15,20 +15,23 @@ FILTER_PARTS = (
     *("fft", "correlate", "peak", "rival", "shift", "size", "similarity"),
     *("blend", "template", "train", "box_filter"),
 )
+# Those whose lanes do more than stand side by side.
+MEETING = ("correlate", "size", "similarity", "train", "box_filter")
 TESTS = {
     "registers": "axi/test_axi.py::test_register_file",
     "reader": "axi/test_axi.py::test_reader[64]",
     "fetch": "test_fetch.py::test_the_fetch[64-25]",
     "statistics": "test_statistics.py::test_a_small_block_on_every_kind_of_frame",
     "planes": "test_planes.py::test_every_kind_of_crop[64-25]",
-    "resample": "test_resample.py::test_every_kind_of_window",
-    "orientation": "features/test_features.py::test_orientation",
-    "normalise": "features/test_features.py::test_normalise",
-    "histograms": "features/test_features.py::test_histograms",
-    "likelihood": "features/test_features.py::test_likelihood",
-    "projection": "features/test_features.py::test_projection[config0]",
-    "features": "features/test_features.py::test_the_joined_stages",
+    "resample": "test_resample.py::test_every_kind_of_window[3]",
+    "orientation": "features/test_features.py::test_orientation[wide]",
+    "normalise": "features/test_features.py::test_normalise[wide]",
+    "histograms": "features/test_features.py::test_histograms[wide]",
+    "likelihood": "features/test_features.py::test_likelihood[wide]",
+    "projection": "features/test_features.py::test_projection[config1]",
+    "features": "features/test_features.py::test_the_joined_stages[wide]",
     **{name: f"test_filter.py::test_tiny_block[{name}]" for name in FILTER_PARTS},
+    **{name: f"test_filter.py::test_block_with_lanes[{name}]" for name in MEETING},
     "filter": "test_filter.py::test_tiny_filter",
     "core": "test_core.py::test_the_tiny_core_on_icarus",
 }

@@ -22,11 +22,13 @@ from bandtrack_hw.lib.datapath import Datapath, Flow, complex_word
 from bandtrack_hw.lib.pipeline import Timed
 from bandtrack_hw.lib.tables import TableSignature, table
 from bandtrack_sim.runner import run_bench
-from tests.hw.benches import FILTER_PARTS
+from tests.hw.benches import FILTER_PARTS, MEETING
 from tests.stimuli import random_coefficients, random_step
 
 SHORT = replace(TINY, grid=16, word_bits=10, twiddle_bits=6, guard_bits=0)
 LONG = replace(TINY, channels=10, word_bits=24, twiddle_bits=15, guard_bits=12)
+# One batch, as on the boards; and two, of which the second has both groups of channels.
+WIDE, BATCHED = replace(TINY, lanes=3), replace(TINY, channels=12, lanes=3)
 # Of the steps after two restarts: learn, train, first_filter and anywhere.
 KINDS = ((1, 1, 1, 0), (1, 1, 0, 1), (1, 0, 0, 0), (0, 1, 0, 1))
 
@@ -63,6 +65,13 @@ def test_tiny_block(name):
 @pytest.mark.parametrize("name", FILTER_PARTS)
 def test_block_with_long_words_and_real_spectra(name, data):
     run_block(name, LONG, real=real_spectra(data, LONG))
+
+
+@pytest.mark.parametrize(
+    "name", [n if n != "train" else pytest.param(n, marks=pytest.mark.slow) for n in MEETING]
+)
+def test_block_with_lanes(name):
+    run_block(name, BATCHED)
 
 
 class Correlation(wiring.Component):
@@ -116,16 +125,30 @@ class GivenFeatures(CoreModel):
         return super()._features(crop, control)[0], self.features
 
 
+def kept_words(model, block):
+    """The words of each of the block's learnt memories, with the real part in the low half."""
+    kept = {}
+    for name, extent in learnt_memories(model.config).items():
+        if name in block.signature.members:
+            halves = getattr(model, name.removeprefix("kept_")).reshape(2, -1).astype(object)
+            unit = 1 << extent.bits // 2
+            kept[name] = (halves[0] % unit + halves[1] % unit * unit).tolist()
+    return kept
+
+
 def run_filter(config, features, **options):
     rng, model, block = np.random.default_rng(1), GivenFeatures(config), Filter(config)
     given = random_coefficients(rng, config)
     model.load(given)
+    kept = {}
     frame, steps = Frame.of(np.zeros((8, 8, 16), np.uint16)), []
     for index, model.features in enumerate(features):
         flags = KINDS[index - 2] if index >= 2 else (1, 1, 0, 0)
         kind = dict(zip(("learn", "train", "first_filter", "anywhere"), flags, strict=True))
         crop, control = random_step(rng, config, frame, restart=index < 2, **kind)
         found = model.step(crop, control)
+        if index == 1:
+            kept = kept_words(model, block)
         readings, settings = (
             {name: getattr(record, name) for name in words if name in block.signature.members}
             for record, words in ((found, READING_WORDS), (control, CONTROL_WORDS))
@@ -141,6 +164,8 @@ def run_filter(config, features, **options):
         )
     parameters = {
         "anchor": given.anchor,
+        "lanes": config.lanes,
+        "kept": kept,
         "tables": {
             "emphasis": given.emphasis,
             **{
@@ -170,6 +195,16 @@ def test_tiny_filter():
     assert not saturated[-1]
 
 
+def test_filter_with_lanes():
+    run_filter(WIDE, every_kind_of_features(WIDE)[:3], tests="back_to_back")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("config", [replace(TINY, channels=8, lanes=2), BATCHED], ids=["2", "3"])
+def test_filter_with_lanes_and_batches(config):
+    run_filter(config, every_kind_of_features(config))
+
+
 @pytest.mark.slow
 def test_filter_with_short_words():
     run_filter(SHORT, every_kind_of_features(SHORT)[1:4], tests="back_to_back")
@@ -190,13 +225,21 @@ def test_learning_hides_under_the_fetch_and_the_search_is_short():
     assert block.latency <= 12_800
 
 
+def test_four_lanes_halve_the_search_and_learn_under_a_crop_of_97_by_97():
+    block = Filter(CoreConfig(lanes=4))
+    Fragment.get(block, platform=None)
+    assert block.learning_cycles() < 7_000
+    assert block.latency < 5_750
+
+
 def test_the_filters_docstring_has_every_port_with_its_width():
-    config = CoreConfig()
+    config = CoreConfig(lanes=2)
     block = Filter(config)
     Fragment.get(block, platform=None)
     listed, actual = {}, {}
     for name, bits in re.findall(r"\| `(\w+)` +\| \w+ +\| ([^|]+)", Filter.__doc__):
-        listed[name] = math.prod(map(int, bits.replace("W", str(config.word_bits)).split("x")))
+        factors = bits.replace("W", str(config.word_bits)).replace("L", str(config.lanes))
+        listed[name] = math.prod(map(int, factors.split("x")))
     for name in block.signature.members.keys() - learnt_memories(config).keys():
         port = getattr(block, name)
         actual[name] = len(Value.cast(getattr(port, "payload", getattr(port, "data", port))))

@@ -24,12 +24,13 @@ def noise(height, width):
     return np.random.default_rng(height).integers(0, 256, (3, height, width))
 
 
-def test_every_kind_of_window():
+@pytest.mark.parametrize("lanes", [3, pytest.param(1, marks=pytest.mark.slow)])
+def test_every_kind_of_window(lanes):
     side, impulse = max_crop(TINY.grid), np.zeros((3, 5, 5), int)
     impulse[:, 2, 3] = 255
     board = np.broadcast_to(np.indices((side, 4)).sum(axis=0) % 2 * 255, (3, side, 4))
     run(
-        TINY,
+        replace(TINY, lanes=lanes),
         [
             (noise(side, side), (ONE // 3, 5 * ONE // 4), (ONE - 1, 5 * ONE // 4)),
             (noise(9, 12), (-3 * ONE, 7001), (-5 * ONE - 129, 9999)),  # over every edge

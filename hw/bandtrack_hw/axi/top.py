@@ -17,7 +17,7 @@ _PARAMETERS = {
 }
 
 
-def top_verilog(core: wiring.Component) -> str:
+def top_verilog(core: wiring.Component, platform: object = None) -> str:
     """One file: the module `bandtrack`, then `core`, whose members are `control` and `memory`.
 
     The top is written as text because Amaranth would copy the ports' attributes to inner wires.
@@ -48,7 +48,7 @@ def top_verilog(core: wiring.Component) -> str:
             "  );",
             "endmodule",
             "",
-            to_verilog(core, f"{TOP}_core"),
+            to_verilog(core, f"{TOP}_core", platform),
         ]
     )
 

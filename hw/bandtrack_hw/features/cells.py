@@ -4,7 +4,8 @@ from amaranth import Module, Signal, Value
 from amaranth.lib import data
 from amaranth.lib.memory import Memory
 
-from bandtrack.pipeline.layout import LEVELS, PLANES, patch_side
+from bandtrack.fixed.config import CoreConfig
+from bandtrack.pipeline.layout import CELL, LEVELS, PLANES, patch_side
 from bandtrack_hw.lib.datapath import counter
 from bandtrack_hw.lib.pipeline import Pipeline, Timed
 
@@ -12,14 +13,29 @@ PIXEL = data.ArrayLayout(range(LEVELS), PLANES)
 QUEUE_LATENCY = 3
 
 
-def raster(m: Module, advance: Value, grid: int) -> tuple[Signal, Signal]:
-    """The row and column of a patch's pixel. Both are back at zero after the last one."""
-    side = patch_side(grid)
+def pixels(config: CoreConfig) -> data.ArrayLayout:
+    """The neighbours along a row of the patch that travel together, from the left."""
+    return data.ArrayLayout(PIXEL, config.patch_lanes)
+
+
+def row_words(config: CoreConfig) -> int:
+    """The words of `pixels` in a row of the patch."""
+    return patch_side(config.grid) // config.patch_lanes
+
+
+def cell_clocks(config: CoreConfig) -> int:
+    """The fewest clocks in which a cell's pixels can come."""
+    return CELL**2 // config.patch_lanes
+
+
+def raster(m: Module, advance: Value, config: CoreConfig) -> tuple[Signal, Signal]:
+    """The row of a patch's word, and its place in that. Both are zero again after the last."""
+    side = row_words(config)
     column = counter(m, advance, side)
     at_end = Signal()
     with m.If(advance):
         m.d.sync += at_end.eq(column == side - 2)
-    return counter(m, advance & at_end, side), column
+    return counter(m, advance & at_end, patch_side(config.grid)), column
 
 
 def store(m: Module, depth: int, write: Value, address: Value, word: Value) -> Memory:

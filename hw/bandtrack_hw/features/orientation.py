@@ -1,6 +1,6 @@
 """Histograms of gradient orientation, and each plane's sum, over cells."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from amaranth import Cat, Module, Mux, Signal, Value
 from amaranth.lib import data, wiring
@@ -8,8 +8,8 @@ from amaranth.lib.wiring import In, Out
 
 from bandtrack.fixed.config import CoreConfig
 from bandtrack.fixed.features.projection import PLANE_SUM_BITS
-from bandtrack.pipeline.layout import BINS, CELL, GRADIENT_CUES, PLANES, patch_side
-from bandtrack_hw.features.cells import PIXEL, raster, store
+from bandtrack.pipeline.layout import BINS, CELL, GRADIENT_CUES, PLANES
+from bandtrack_hw.features.cells import PIXEL, pixels, raster, row_words, store
 from bandtrack_hw.lib.datapath import Flow
 from bandtrack_hw.lib.pipeline import Pipeline, Timed
 
@@ -22,41 +22,44 @@ _LEVEL_BITS = PIXEL.size // PLANES
 _CELL_BITS = CELL.bit_length() - 1
 
 
+class _Cross(NamedTuple):
+    """Each plane's level at a pixel and at its four neighbours."""
+
+    left: list[Timed]
+    centre: list[Timed]
+    right: list[Timed]
+    above: list[Timed]
+    below: list[Timed]
+
+
 class Orientation(wiring.Component):
     """`bandtrack.fixed.features.orientation`: both `orientation` and `plane_sums`.
 
-    `i` takes patches in raster order, at up to a pixel a clock and with no pause needed between
-    them. `o` gives cells in raster order, with bin b of field f at `bins[f * BINS + b]`. A cell
-    leaves `latency` clocks after the last pixel that it depends on. Any levels are safe, and
-    nothing overflows. The only rounding is the model's, downwards, in the two halvings.
+    `i` takes patches in raster order, at up to `patch_lanes` pixels a clock and with no pause
+    needed between them. `o` gives cells in raster order, with bin b of field f at
+    `bins[f * BINS + b]`. A cell leaves `latency` clocks after the last pixel that it depends on.
+    Any levels are safe, and nothing overflows. The only rounding is the model's, downwards, in the
+    two halvings.
     """
 
-    latency = 10
-
     def __init__(self, config: CoreConfig) -> None:
-        self._grid = config.grid
-        super().__init__({"i": In(Flow(PIXEL)), "o": Out(Flow(CELL_SUMS))})
+        self._config, self.latency = config, 9 + config.patch_lanes
+        super().__init__({"i": In(Flow(pixels(config))), "o": Out(Flow(CELL_SUMS))})
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         p = Pipeline(m)
-        row, column = (Timed(count) for count in raster(m, self.i.valid, self._grid))
+        row, column = (Timed(count) for count in raster(m, self.i.valid, self._config))
         valid = Timed(self.i.valid)
-        left, centre, right, above, below = self._neighbours(m, p, valid, column)
+        lanes = [_terms(p, cross) for cross in self._crosses(m, p, valid, column)]
+        terms = [p.total(*each) for each in zip(*lanes, strict=True)]
 
-        across = [_difference(p, right[k], left[k]) for k in range(PLANES)]
-        down = [_difference(p, below[k], above[k]) for k in range(PLANES)]
-        votes = []
-        for (first, first_sign), (second, second_sign) in zip(across, down, strict=True):
-            votes += _votes(p, first, second, p.step(lambda a, b: a == b, first_sign, second_sign))
-        slope, falling = _difference(p, centre[-1], centre[0])
-        spatial = p.step(lambda a, b: Mux(a > b, a, b), across[1][0], down[1][0])
-        votes += _votes(p, spatial, p.wire(lambda v: v[1:], slope), p.wire(lambda v: ~v, falling))
-
-        # The window's centre is a pixel behind the input, and the border takes another.
-        inside = p.step(lambda v, y, x: v & y[1:].any() & x[1:].any(), valid, row, column)
-        y, x = (p.step(lambda n: (n - 2)[: len(n) - 1], count) for count in (row, column))
-        sums, complete = self._cell_sums(m, p, [*votes, *centre], valid, inside, y, x)
+        # The centres are a pixel behind the input, and the border takes another.
+        lag = 2 // self._config.patch_lanes
+        inside = p.step(lambda v, y, x: v & y[1:].any() & x[lag - 1 :].any(), valid, row, column)
+        y = p.step(lambda n: (n - 2)[: len(n) - 1], row)
+        x = p.step(lambda n: (n - lag)[: len(n) - 1], column)
+        sums, complete = self._cell_sums(m, p, terms, valid, inside, y, x)
         for index in range(GRADIENT_CUES):
             diagonal = index % BINS % 2
             length = sums[index] + sums[index][1:] if diagonal else sums[index]
@@ -64,25 +67,30 @@ class Orientation(wiring.Component):
         m.d.sync += [self.o.payload.planes.eq(Cat(sums[GRADIENT_CUES:])), self.o.valid.eq(complete)]
         return m
 
-    def _neighbours(self, m: Module, p: Pipeline, valid: Timed, column: Timed) -> list[list[Timed]]:
-        """Each plane's level to the left of, at, right of, above and below the window's centre."""
-        pixel, age = Timed(self.i.payload.as_value()), 2
+    def _crosses(self, m: Module, p: Pipeline, valid: Timed, column: Timed) -> list[_Cross]:
+        """For each pixel on `i`, the cross around the one that is above it and to its left."""
+        word, age, layout = Timed(self.i.payload.as_value()), 2, pixels(self._config)
         arrived = p.at(valid, age, flag=True)
-        older = Signal(2 * PIXEL.size)
-        newer = Cat(p.at(pixel, age), older[: PIXEL.size])
-        lines = store(m, patch_side(self._grid), arrived, p.at(column, age), newer)
+        older = Signal(data.ArrayLayout(layout, 2))
+        newest = layout(p.at(word, age))
+        newer = Cat(newest, older[0])
+        lines = store(m, row_words(self._config), arrived, p.at(column, age), newer)
         m.d.comb += older.eq(p.read(lines, column).value)
 
-        def behind(value: Value) -> Value:
-            register = Signal(PIXEL.size, reset_less=True)
-            with m.If(arrived):
-                m.d.sync += register.eq(value)
-            return register
+        def extended(given: Any, back: int) -> list[list[Timed]]:
+            """The `back` pixels that came before a row's word, and then its own."""
+            row = list(given)
+            for _ in range(back):
+                row.insert(0, Signal(PIXEL, reset_less=True))
+                with m.If(arrived):
+                    m.d.sync += row[0].eq(row[layout.length])
+            return [[Timed(level, age) for level in pixel] for pixel in row]
 
-        right = older[: PIXEL.size]
-        centre = behind(right)
-        pixels = behind(centre), centre, right, behind(older[PIXEL.size :]), behind(newer)
-        return [[Timed(level, age) for level in PIXEL(each)] for each in pixels]
+        middle, above, below = extended(older[0], 2), extended(older[1], 1), extended(newest, 1)
+        return [
+            _Cross(middle[k], middle[k + 1], middle[k + 2], above[k], below[k])
+            for k in range(layout.length)
+        ]
 
     def _cell_sums(
         self,
@@ -99,17 +107,19 @@ class Orientation(wiring.Component):
         The sums wait in a memory from one row of a cell to its next.
         """
         age = max(term.age for term in terms)
+        across = _CELL_BITS - (self._config.patch_lanes - 1).bit_length()
         sums = [Signal(PLANE_SUM_BITS, reset_less=True) for _ in terms]
         counted = p.at(valid, age, flag=True) & p.at(inside, age)
-        opens = p.at(p.step(lambda x: x[:_CELL_BITS] == 0, x), age)
-        closes = p.at(p.step(lambda x: x[:_CELL_BITS].all(), x), age)
+        opens = p.at(p.step(lambda x: x[:across] == 0, x), age)
+        closes = p.at(p.step(lambda x: x[:across].all(), x), age)
         last_row = p.at(p.step(lambda y: y[:_CELL_BITS].all(), y), age)
         first_row = p.at(p.step(lambda y: y[:_CELL_BITS] == 0, y), age - 1)
-        cell = p.wire(lambda x: x[_CELL_BITS:], x)
+        cell = p.wire(lambda x: x[across:], x)
 
         closed, complete = Signal(), Signal()
         m.d.sync += [closed.eq(counted & closes), complete.eq(counted & closes & last_row)]
-        partial = store(m, self._grid, closed, p.at(cell, age + 1), Cat(sums)).read_port()
+        grid = self._config.grid
+        partial = store(m, grid, closed, p.at(cell, age + 1), Cat(sums)).read_port()
         m.d.comb += partial.addr.eq(p.at(cell, age - 2))
         carried = Signal.like(partial.data, reset_less=True)
         m.d.sync += carried.eq(Mux(first_row, 0, partial.data))
@@ -121,10 +131,24 @@ class Orientation(wiring.Component):
         return sums, complete
 
 
+def _terms(p: Pipeline, cross: _Cross) -> list[Timed]:
+    """What a pixel adds to each bin of each field, and then to each plane's sum."""
+    left, centre, right, above, below = cross
+    across = [_difference(p, right[k], left[k]) for k in range(PLANES)]
+    down = [_difference(p, below[k], above[k]) for k in range(PLANES)]
+    votes = []
+    for (first, first_sign), (second, second_sign) in zip(across, down, strict=True):
+        votes += _votes(p, first, second, p.step(lambda a, b: a == b, first_sign, second_sign))
+    slope, falling = _difference(p, centre[-1], centre[0])
+    spatial = p.step(lambda a, b: Mux(a > b, a, b), across[1][0], down[1][0])
+    votes += _votes(p, spatial, p.wire(lambda v: v[1:], slope), p.wire(lambda v: ~v, falling))
+    return [*votes, *centre]
+
+
 def _difference(p: Pipeline, a: Timed, b: Timed) -> tuple[Timed, Timed]:
     """The size of a - b, and whether it is negative."""
     signed = p.step(lambda a, b: a - b, a, b)
-    size = p.step(lambda d: ((d ^ d[-1].replicate(len(d))) + d[-1])[:_LEVEL_BITS], signed)
+    size = p.step(lambda d: (Mux(d[-1], ~d, d) + d[-1])[:_LEVEL_BITS], signed)
     return size, p.wire(lambda d: d[-1], signed)
 
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from amaranth import Cat, Const, Module, Mux, Signal, Value, signed
+from amaranth import Cat, Module, Mux, Signal, Value, signed
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.fifo import SyncFIFOBuffered
 from amaranth.lib.memory import Memory
@@ -11,11 +11,13 @@ from amaranth.lib.wiring import In, Out
 from bandtrack.fixed.config import CoreConfig
 from bandtrack.fixed.features.projection import WEIGHT_EXCESS, WEIGHT_FRACTION
 from bandtrack.fixed.program import CHANNEL_GAIN, CUE, PROJECTION, TAPER
-from bandtrack.pipeline.layout import CUES, GRADIENT_CUES, ChannelRoles
-from bandtrack_hw.features.cells import store
+from bandtrack.pipeline.layout import CUES, ChannelRoles
+from bandtrack_hw.features.cells import cell_clocks, store
 from bandtrack_hw.lib.datapath import Flow, counter
-from bandtrack_hw.lib.pipeline import Pipeline, Timed
+from bandtrack_hw.lib.lanes import batch_of, lane_words, look_up, map_words
+from bandtrack_hw.lib.pipeline import Pipeline, Timed, delay
 from bandtrack_hw.lib.ports import ports
+from bandtrack_hw.lib.resting import resting
 from bandtrack_hw.lib.tables import TableSignature, table
 from bandtrack_hw.taps import tap
 
@@ -29,11 +31,11 @@ _CREDIT = 16
 class Projection(wiring.Component):
     """`bandtrack.fixed.features.projection`: `project`, then `taper` with `channel_gains`.
 
-    After `start`, `i` takes one frame of cells in raster order, at least GRADIENT_CUES clocks
-    apart. `projection` has cue c of channel k at 32 k + c. `o` gives pairs x grid x grid words
-    (real, imaginary) in the sample format, the first `latency` clocks after the last cell, and
-    then one on every clock on which the taker is ready. Both steps round halves up and clamp, and
-    `saturated` holds from a clamp until the next `start`.
+    After `start`, `i` takes one frame of cells in raster order, at least `cell_clocks` apart.
+    `projection` has cue c of channel k at 32 k + c. `o` gives batches x grid x grid words (real,
+    imaginary) on every lane in the sample format, the first `latency` clocks after the last cell,
+    and then one on every clock on which the taker is ready. Both steps round halves up and clamp,
+    and `saturated` holds from a clamp until the next `start`. `asleep` stops only the first step.
     """
 
     def __init__(self, config: CoreConfig) -> None:
@@ -41,10 +43,11 @@ class Projection(wiring.Component):
         super().__init__(
             {
                 "start": In(1),
+                "asleep": In(1),
                 "i": In(Flow(CELL_CUES)),
                 "projection": In(TableSignature(PROJECTION, config.channels << _CUE_INDEX_BITS)),
                 **ports(config, "window", "gradient_gain", "colour_gain"),
-                "o": Out(stream.Signature(data.ArrayLayout(signed(config.word_bits), 2))),
+                "o": Out(stream.Signature(lane_words(config))),
                 "saturated": Out(1),
             }
         )
@@ -58,13 +61,19 @@ class Projection(wiring.Component):
         p = Pipeline(m)
         config = self._config
         cells = config.grid**2
-        valid, channel, word = self._project(m, p)
+        valid, channel, word = self._project(m, Pipeline(resting(m, self.asleep)))
 
         ends = valid & (channel == config.channels - 1)
         cell = counter(m, ends, cells)
-        halves = [
-            store(m, config.pairs * cells, valid & part, Cat(cell, channel[1:]), word)
-            for part in (~channel[0], channel[0])
+        # A bank for each part of each lane, so channel k is in bank k % banks.
+        count = 2 * config.lanes
+        batch, lane = (
+            look_up(channel[1:], numbers)
+            for numbers in zip(*(divmod(n, config.lanes) for n in range(config.pairs)), strict=True)
+        )
+        chosen, place = Cat(channel[0], lane), Cat(cell, batch)
+        banks = [
+            store(m, map_words(config), valid & (chosen == n), place, word) for n in range(count)
         ]
         # The sums take turns at one adder. Each starts at the half that rounds its mean.
         sums = [
@@ -77,14 +86,15 @@ class Projection(wiring.Component):
         means = [total.shift_right(len(cell)) for total in sums]
 
         complete = p.at(Timed(ends & cell.all()), 1, flag=True)
-        self._taper(m, p, complete, halves, means)
-        tap(platform, "features", self.o.valid & self.o.ready, *self.o.payload)
+        self._taper(m, p, complete, banks, means)
+        for given in self.o.payload:
+            tap(platform, "features", self.o.valid & self.o.ready, *given)
         return m
 
     def _project(self, m: Module, p: Pipeline) -> tuple[Value, Value, Value]:
         """A valid flag, a channel's number and its word: each channel in turn for every cell."""
         config, turns = self._config, _turns(self._config)
-        lanes, slots = CUES // turns, config.channels * turns
+        products_at_once, slots = CUES // turns, config.channels * turns
         cues = Signal(CELL_CUES, reset_less=True)
         with m.If(self.i.valid):
             m.d.sync += cues.eq(self.i.payload)
@@ -93,17 +103,17 @@ class Projection(wiring.Component):
         m.d.sync += busy.eq(self.i.valid | busy & (slot != slots - 1))
         turn, channel = slot[: turns - 1], slot[turns - 1 :]
 
-        # Neighbouring cues share a lane, so that the table's address splits into lane and slot.
+        # Neighbouring cues share a multiplier, so that the table's address splits in two.
         port = self.projection
         cue = port.addr[:_CUE_INDEX_BITS]
         place, given = (
-            p.at(Timed(v), 1) for v in (Cat(cue[: turns - 1], port.addr[len(cue) :]), port.data)
+            delay(m, v) for v in (Cat(cue[: turns - 1], port.addr[len(cue) :]), port.data)
         )
         products = []
-        for lane in range(lanes):
-            write = p.at(Timed(port.en & (cue[turns - 1 :] == lane)), 1, flag=True)
+        for which in range(products_at_once):
+            write = delay(m, port.en & (cue[turns - 1 :] == which))
             weight = p.read(store(m, slots, write, place, given), Timed(slot))
-            own = cues.as_value().word_select(lane, turns * CUE.width)
+            own = cues.as_value().word_select(which, turns * CUE.width)
             products.append(p.product(weight, Timed(own.word_select(turn, CUE.width))))
         total = p.total(*products)
         if turns > 1:
@@ -121,11 +131,11 @@ class Projection(wiring.Component):
         return Mux(channel == roles.likelihood, 1 << CHANNEL_GAIN.fraction, gain)
 
     def _taper(
-        self, m: Module, p: Pipeline, complete: Value, halves: list[Memory], means: list[Value]
+        self, m: Module, p: Pipeline, complete: Value, banks: list[Memory], means: list[Value]
     ) -> None:
         config = self._config
         cell_bits = 2 * (config.grid.bit_length() - 1)
-        words = config.pairs << cell_bits
+        words = map_words(config)
         sending, owed = Signal(), Signal(range(_CREDIT + 1))
         read = sending & ~owed[-1]
         place = counter(m, read, words)
@@ -135,11 +145,13 @@ class Projection(wiring.Component):
         ]
 
         window = p.read(table(m, self.window), Timed(place[:cell_bits]))
-        parts = []
-        for part, half in enumerate(halves):
-            mean = Cat(means[part::2]).word_select(place[cell_bits:], config.word_bits).as_signed()
-            level = p.step(lambda a, b: a - b, p.read(half, Timed(place)), Timed(mean))
-            gain = p.step(self._gain, Timed(Cat(Const(part, 1), place[cell_bits:])))
+        parts, batch = [], batch_of(config, place)
+        for number, bank in enumerate(banks):
+            own = Cat(means[number :: len(banks)])
+            mean = (own.word_select(batch, config.word_bits) if len(batch) else own).as_signed()
+            level = p.step(lambda a, b: a - b, p.read(bank, Timed(place)), Timed(mean))
+            channel = look_up(batch, range(number, config.channels, len(banks)))
+            gain = p.step(self._gain, Timed(channel))
             weight = p.round_shift(p.product(window, gain), WEIGHT_EXCESS)
             weight = p.wire(lambda v: v[:_WEIGHT_BITS], weight)
             tapered = p.round_shift(p.product(level, weight), WEIGHT_FRACTION)
@@ -161,4 +173,4 @@ class Projection(wiring.Component):
 
 def _turns(config: CoreConfig) -> int:
     """Clocks for each channel. Where there is time for two, half the multipliers will do."""
-    return 2 if 2 * config.channels <= GRADIENT_CUES else 1
+    return 2 if 2 * config.channels <= cell_clocks(config) else 1

@@ -1,5 +1,5 @@
 """The streaming two-dimensional FFT."""
 
-from bandtrack_hw.fft.transform import Transform, directed_word
+from bandtrack_hw.fft.transform import Transform, directed_words
 
-__all__ = ["Transform", "directed_word"]
+__all__ = ["Transform", "directed_words"]

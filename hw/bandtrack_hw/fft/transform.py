@@ -11,6 +11,7 @@ from bandtrack.fixed.config import CoreConfig
 from bandtrack_hw.fft.reorder import Reorder
 from bandtrack_hw.fft.stage import Stage
 from bandtrack_hw.lib.datapath import Datapath, Flow, complex_word
+from bandtrack_hw.lib.lanes import lane_words
 from bandtrack_hw.lib.pipeline import Timed
 
 # More maps than are ever inside at once, even on the smallest grid.
@@ -20,6 +21,11 @@ _MAPS_INSIDE = 4
 def directed_word(config: CoreConfig) -> data.StructLayout:
     """A complex word, and the direction of the transform that it enters or has left."""
     return data.StructLayout({"word": complex_word(config.word_bits), "inverse": 1})
+
+
+def directed_words(config: CoreConfig) -> data.StructLayout:
+    """The same for all the lanes, whose transforms keep in step."""
+    return data.StructLayout({"words": lane_words(config), "inverse": 1})
 
 
 class Transform(wiring.Component):

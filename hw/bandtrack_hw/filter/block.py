@@ -10,7 +10,7 @@ from amaranth.lib.wiring import In, Out
 from bandtrack.fixed.config import CoreConfig
 from bandtrack_hw.filter.datapath import FilterDatapath
 from bandtrack_hw.filter.sequencer import Sequencer
-from bandtrack_hw.lib.datapath import complex_word
+from bandtrack_hw.lib.lanes import lane_words
 from bandtrack_hw.lib.ports import MOVE, forward, host_ports
 
 
@@ -18,10 +18,10 @@ class Filter(wiring.Component):
     """`bandtrack.fixed.core.CoreModel.step`, but for the features.
 
     It may learn the previous sample. It then finds the response's peak in the new one, recentres
-    that on the peak and compares it with the template. W is `word_bits`. A table is a write port
-    (`addr`, `data`, `en`) of grid x grid words. Settings are steady during a step, and
-    `bandtrack.fixed.program` has their formats. The rates, `anchor`, the mask and the support are
-    at most 1, and any other words are safe.
+    that on the peak and compares it with the template. W is `word_bits`, and L is `lanes`. A table
+    is a write port (`addr`, `data`, `en`) of grid x grid words. Settings are steady during a step,
+    and `bandtrack.fixed.program` has their formats. The rates, `anchor`, the mask and the support
+    are at most 1, and any other words are safe.
 
     | Port                | Way    | Bits   | Meaning                                             |
     |---------------------|--------|--------|-----------------------------------------------------|
@@ -45,7 +45,7 @@ class Filter(wiring.Component):
     | `inertia_x`         | table  | 12     | Weights of the gradient energy along rows           |
     | `inertia_y`         | table  | 12     | And along columns                                   |
     | `emphasis`          | table  | 4      | Weight in the moments; only one word for each pair  |
-    | `i`                 | stream | 2 x W  | In: pairs x grid x grid features, with no pause     |
+    | `i`                 | stream | Lx2xW  | In: batches x grid x grid features, with no pause   |
     | `shift`             | stream | 2 x 11 | Out: the peak's y and x, once                       |
     | `shift_x`           | out    | 11     | The peak's x, in cells                              |
     | `shift_y`           | out    | 11     | And its y                                           |
@@ -78,7 +78,7 @@ class Filter(wiring.Component):
         super().__init__(
             {
                 "start": In(1),
-                "i": In(stream.Signature(complex_word(config.word_bits))),
+                "i": In(stream.Signature(lane_words(config))),
                 "shift": Out(stream.Signature(MOVE)),
                 "saturated": Out(1),
                 "done": Out(1),

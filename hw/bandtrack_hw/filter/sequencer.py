@@ -35,7 +35,7 @@ class Sequencer(wiring.Component):
     | State  | Through the FFT                             | Ends on           |
     |--------|---------------------------------------------|-------------------|
     | BLEND  | The model's goal, to cells for the template | `template_stored` |
-    | TRAIN  | Each pair of the filter, there and back     | `filter_stored`   |
+    | TRAIN  | Each batch of the filter, there and back    | `filter_stored`   |
     | ACCEPT | The features, while `accepting` is high     | `features_taken`  |
     | SEARCH | The last of those, then the response        | `peak_found`      |
     | CENTRE | The recentred sample, back to cells         | `moments_found`   |

@@ -7,14 +7,15 @@ from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from bandtrack.fixed.config import CoreConfig
-from bandtrack_hw.lib.datapath import Datapath, Flow, complex_word, merge, sweep
+from bandtrack_hw.lib.datapath import Datapath, Flow, merge, sweep
+from bandtrack_hw.lib.lanes import lane_words, map_words
 from bandtrack_hw.lib.pipeline import READ_LATENCY, Timed
 from bandtrack_hw.lib.ports import ports
 from bandtrack_hw.lib.swappable import Swappable
 
 
 class FilterState(wiring.Component):
-    """The sample and two filters, each pairs x grid x grid words, written and read in order.
+    """The sample and two filters, each batches x grid x grid words on every lane, kept in order.
 
     `spectra` and `recentred` take turns to replace the sample. `trained` replaces the filter and,
     with `restart`, the first filter. After a pulse on `replay`, `sample` gives a word a clock, the
@@ -29,7 +30,7 @@ class FilterState(wiring.Component):
 
     def __init__(self, config: CoreConfig) -> None:
         self.config = config
-        flow = Flow(complex_word(config.word_bits))
+        flow = Flow(lane_words(config))
         super().__init__(
             {
                 **ports(config, "restart", "first_filter"),
@@ -45,9 +46,9 @@ class FilterState(wiring.Component):
 
     def elaborate(self, platform: Any) -> Module:
         m, config = Module(), self.config
-        words = config.pairs * config.grid**2
+        words = map_words(config)
         samples, filters, firsts = (
-            Swappable(m, port)
+            Swappable(m, port, config)
             for port in (self.kept_sample, self.kept_filter, self.kept_first_filter)
         )
 

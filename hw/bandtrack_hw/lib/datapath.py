@@ -63,8 +63,9 @@ class Datapath(Pipeline):
         self._m.d.comb += fitted.eq(operand.value)
         return Timed(fitted, operand.age)
 
-    def join(self, word: Complex) -> Timed:
-        return self.wire(Cat, *word)
+    def join(self, *words: Complex) -> Timed:
+        """The bits of a complex word, or of one for each lane."""
+        return self.wire(Cat, *(part for word in words for part in word))
 
     def wide_product(self, wide: Timed, b: Timed) -> Timed:
         """A product whose signed first factor needs two DSP slices: four clocks."""

@@ -78,7 +78,7 @@ class Pipeline:
             return top.any() & ~top.all()
 
         def clamp(value: Value) -> Value:
-            limit = Cat((~value[-1]).replicate(width - 1), value[-1])
+            limit = Mux(value[-1], 1 << width - 1, (1 << width - 1) - 1)
             return Mux(over(value), limit, value[:width]).as_signed()
 
         wide = Signal(signed(max(len(operand.value), width)))
@@ -96,7 +96,7 @@ class Pipeline:
 
         def reduce(rest: Value, bit: Value, by: Value) -> Value:
             subtract = ~rest[-1]
-            term = Cat(by, Const(0, 1)) ^ subtract.replicate(width)
+            term = Mux(subtract, ~Cat(by, Const(0, 1)), by)
             return (Cat(subtract, bit, rest)[: width + 1] + Cat(Const(1, 1), term))[1 : width + 1]
 
         digits = []

@@ -1,11 +1,15 @@
 """Memories that hold what a track has learnt, which is exchanged for another track's."""
 
-from amaranth import Module, Mux, Signal
+from typing import Any, NamedTuple
+
+from amaranth import Cat, Module, Mux, Signal, Value
 from amaranth.lib import wiring
 from amaranth.lib.memory import Memory
 from amaranth.lib.wiring import In, Out
 
+from bandtrack.fixed.config import CoreConfig
 from bandtrack.fixed.program import Format
+from bandtrack_hw.lib.lanes import batch_of, look_up, map_words
 from bandtrack_hw.lib.pipeline import READ_LATENCY, Pipeline, Timed
 from bandtrack_hw.lib.tables import TableSignature
 
@@ -23,31 +27,83 @@ class SwapSignature(TableSignature):
         super().__init__(Format(bits, 0), depth, **reads)
 
 
-class Swappable:
-    """The memory behind a block's `In(SwapSignature(...))` member.
+class Access(NamedTuple):
+    """A use of one port of a memory, on the clocks with `en` high."""
 
-    The block uses it as a `Memory` with one port of each kind.
+    en: Value
+    addr: Value
+    data: Value | None = None
+
+
+class Bank:
+    """A memory whose two ports are its block's, except when a swap's `write` or `read` takes them.
+
+    `word` is what was read, READ_LATENCY clocks after its address.
     """
 
-    def __init__(self, m: Module, swap: wiring.PureInterface) -> None:
-        self.depth, name = swap.signature.depth, swap.addr.name.removesuffix("__addr")
-        memory = m.submodules[name] = Memory(shape=len(swap.data), depth=self.depth, init=[])
-        write, read = memory.write_port(), memory.read_port()
-        self._write = own_write = wiring.PureInterface(write.signature, path=(name, "write"))
-        self._read = own_read = wiring.PureInterface(read.signature, path=(name, "read"))
-        old = Signal.like(read.data)
-        m.d.sync += old.eq(read.data)
+    def __init__(self, m: Module, name: str, depth: int, write: Access, read: Access) -> None:
+        bits = len(Value.cast(write.data))
+        memory = m.submodules[name] = Memory(shape=bits, depth=depth, init=[])
+        writing, reading = memory.write_port(), memory.read_port()
+        self.write = wiring.PureInterface(writing.signature, path=(name, "write"))
+        self.read = wiring.PureInterface(reading.signature, path=(name, "read"))
+        old = Signal.like(reading.data)
+        self.word = Timed(old, READ_LATENCY)
+        m.d.sync += old.eq(reading.data)
         m.d.comb += [
-            write.addr.eq(Mux(swap.en, swap.addr, own_write.addr)),
-            write.data.eq(Mux(swap.en, swap.data, own_write.data)),
-            write.en.eq(swap.en | own_write.en),
-            read.addr.eq(Mux(swap.reading, swap.read_addr, own_read.addr)),
-            own_read.data.eq(read.data),
-            swap.read_data.eq(Pipeline(m).at(Timed(old, READ_LATENCY), SwapSignature.latency)),
+            writing.addr.eq(Mux(write.en, write.addr, self.write.addr)),
+            writing.data.eq(Mux(write.en, write.data, self.write.data)),
+            writing.en.eq(write.en | self.write.en),
+            reading.addr.eq(Mux(read.en, read.addr, self.read.addr)),
+            self.read.data.eq(reading.data),
         ]
 
-    def write_port(self) -> wiring.PureInterface:
+
+class Swappable:
+    """The pairs x grid x grid words behind a block's `In(SwapSignature(...))` member.
+
+    Each lane has a bank. The block uses them together, as a `Memory` with one port of each kind
+    and with the words of all the lanes at each address.
+    """
+
+    def __init__(self, m: Module, swap: wiring.PureInterface, config: CoreConfig) -> None:
+        self.depth, name = map_words(config), swap.addr.name.removesuffix("__addr")
+        written, write_place = _locate(config, swap.addr)
+        asked, read_place = _locate(config, swap.read_addr)
+        read = Access(swap.reading, read_place)
+        banks = []
+        for lane in range(config.lanes):
+            write = Access(swap.en & (written == lane), write_place, swap.data)
+            banks.append(Bank(m, f"{name}_{lane}", self.depth, write, read))
+
+        place, words = Signal(range(self.depth)), Signal(config.lanes * len(swap.data))
+        self._write = Access(Signal(), Signal.like(place), words)
+        self._read = Access(Signal(), place, Cat(bank.read.data for bank in banks))
+        for lane, bank in enumerate(banks):
+            m.d.comb += [
+                bank.write.en.eq(self._write.en),
+                bank.write.addr.eq(self._write.addr),
+                bank.write.data.eq(words.word_select(lane, len(swap.data))),
+                bank.read.addr.eq(place),
+            ]
+
+        def choose(lane: Value, word: Value, *others: Value) -> Value:
+            for number, other in enumerate(others, 1):
+                word = Mux(lane == number, other, word)
+            return word
+
+        chosen = Pipeline(m).step(choose, Timed(asked), *(bank.word for bank in banks))
+        m.d.comb += swap.read_data.eq(chosen.value)
+
+    def write_port(self) -> Any:
         return self._write
 
-    def read_port(self) -> wiring.PureInterface:
+    def read_port(self) -> Any:
         return self._read
+
+
+def _locate(config: CoreConfig, address: Value) -> tuple[Value, Value]:
+    """The lane of a word of pairs x grid x grid, and its address in that lane's bank."""
+    pair = batch_of(config, address)
+    batches, lanes = zip(*(divmod(n, config.lanes) for n in range(config.pairs)), strict=True)
+    return look_up(pair, lanes), Cat(address[: -len(pair)], look_up(pair, batches))

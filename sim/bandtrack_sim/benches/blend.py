@@ -8,7 +8,7 @@ import numpy as np
 from bandtrack.fixed.admm import anchored, blend
 from bandtrack.fixed.arithmetic import round_shift
 from bandtrack.fixed.program import TAPER
-from bandtrack_sim.flows import FlowBench, words
+from bandtrack_sim.flows import FlowBench
 
 _ONE = 1 << TAPER.fraction
 
@@ -19,7 +19,7 @@ async def a_run_of_samples(dut: Any, gaps: float) -> None:
     flows = await FlowBench.start(dut, gaps)
     bench, guard = flows.bench, flows.config.guard_bits
     bench["rate"] = _ONE // 3
-    await flows.interrupt(words(flows.noise())[1:])
+    await flows.interrupt(flows.words(flows.noise())[1:])
 
     goals = flows.watch("goal")
     first, model = flows.noise(), np.zeros(flows.shape, np.int64)
@@ -30,5 +30,5 @@ async def a_run_of_samples(dut: Any, gaps: float) -> None:
         goal = anchored(sample, first, anchor)
         model = blend(model, goal, rate, guard)
         goals.clear()
-        assert await flows.exchange(words(sample)) == words(round_shift(model, guard))
-        assert [payload for _, payload in goals] == words(goal)
+        assert await flows.exchange(flows.words(sample)) == flows.words(round_shift(model, guard))
+        assert [payload for _, payload in goals] == flows.words(goal)

@@ -15,7 +15,7 @@ from bandtrack.fixed.features.normalise import normalise
 from bandtrack.fixed.features.orientation import orientation, plane_sums
 from bandtrack_sim.bench import Bench, parameters
 from bandtrack_sim.cells import config, given, load_output_tables, load_shares
-from bandtrack_sim.flows import words
+from bandtrack_sim.flows import lane_words, patch_words
 
 _GAINS = (300, 170)  # of the gradients and the colours
 
@@ -39,7 +39,7 @@ class _Rig:
     async def begin(self, step: Any) -> None:
         self.bench["pseudocount"], self.bench["colour_rate"] = step["pseudocount"], step["rate"]
         await self.bench.pulse("start")
-        self.pixels.send(words(np.array(step["patch"])))
+        self.pixels.send(patch_words(np.array(step["patch"]), config().patch_lanes))
         self.moves.send([dict(zip("yx", step["shift"], strict=True))])
 
     async def step(self, step: Any, known: bool = True, wait: int = 0) -> None:
@@ -53,7 +53,8 @@ class _Rig:
         )
         channels = projection.project(cues, given("projection"), config(), clamp)
         gains = projection.channel_gains(config().channels, *_GAINS)
-        expected = words(projection.taper(channels, gains, given("window"), clamp))
+        features = projection.taper(channels, gains, given("window"), clamp)
+        expected = lane_words(features, config().lanes)
 
         sink.stalls = 1.0 if wait else 0.0
         await self.begin(step)
@@ -80,8 +81,8 @@ async def steps_in_turn(dut: Any) -> None:
     rig = await _Rig.start(dut)
     for number, step in enumerate(parameters()["steps"]):
         await rig.step(step, wait=[0, 40, 1, 7][number % 4])
-        pixels = np.size(step["patch"][0])
-        assert rig.pixels.cycles[-1] - rig.pixels.cycles[-pixels] == pixels - 1
+        words = np.size(step["patch"][0]) // config().patch_lanes
+        assert rig.pixels.cycles[-1] - rig.pixels.cycles[-words] == words - 1
     await rig.bench.finish()
 
 
@@ -92,7 +93,7 @@ async def gaps_after_a_reset(dut: Any, progress: float) -> None:
     rig = await _Rig.start(dut)
     first, second = parameters()["steps"][:2]
     await rig.begin(second)
-    await rig.bench.tick(int(progress * np.size(second["patch"][0])))
+    await rig.bench.tick(int(progress * np.size(second["patch"][0]) / config().patch_lanes))
     await rig.bench.reset()
     assert not rig.bench["done"]
     await rig.step(first, known=False)

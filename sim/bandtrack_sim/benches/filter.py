@@ -1,16 +1,19 @@
 """The filter, step after step, against the model's readings.
 
-Parameters: `anchor`, `tables`, the block's `latency`, and `steps`, each with `settings`,
-`learning_cycles`, `features` and `readings`. The first two steps restart at rates of 1.
+Parameters: `anchor`, `lanes`, `tables`, the block's `latency`, and `steps`, each with `settings`,
+`learning_cycles`, `features` and `readings`. The first two steps restart at rates of 1. `kept` has
+the words of each learnt memory after the second.
 """
 
 from typing import Any
 
 import cocotb
 import numpy as np
+from cocotb.triggers import gather
 
 from bandtrack_sim.bench import Bench, Source, parameters
-from bandtrack_sim.flows import load_tables, words
+from bandtrack_sim.flows import lane_words, load_tables
+from bandtrack_sim.swapping import swap
 
 
 async def _prepare(dut: Any) -> tuple[Bench, Source]:
@@ -18,6 +21,10 @@ async def _prepare(dut: Any) -> tuple[Bench, Source]:
     bench["anchor"] = parameters()["anchor"]
     await load_tables(bench, parameters()["tables"])
     return bench, bench.source("i")
+
+
+def _features(step: Any) -> list[Any]:
+    return lane_words(np.array(step["features"]), parameters()["lanes"])
 
 
 async def _begin(bench: Bench, step: Any) -> None:
@@ -29,7 +36,7 @@ async def _begin(bench: Bench, step: Any) -> None:
 async def _step(bench: Bench, source: Source, step: Any, late: bool) -> dict[str, int]:
     """The readings of a step, whose neighbours are prompt or `late`."""
     learning, latency = step["learning_cycles"], parameters()["latency"]
-    features = words(np.array(step["features"]))
+    features = _features(step)
     await _begin(bench, step)
     bench["shift.ready"] = not late
     source.send([] if late else features)
@@ -52,10 +59,22 @@ async def _step(bench: Bench, source: Source, step: Any, late: bool) -> dict[str
     return {name: bench[name] for name in step["readings"]}
 
 
+async def _swap_out_and_in(bench: Bench) -> None:
+    """Each memory is exchanged for its own words in reverse, and then back."""
+
+    async def there_and_back(name: str, words: list[int]) -> None:
+        assert await swap(bench, name, words[::-1]) == words, name
+        assert await swap(bench, name, words) == words[::-1], name
+
+    await gather(*(there_and_back(*memory) for memory in parameters()["kept"].items()))
+
+
 @cocotb.test()
 async def back_to_back_steps(dut: Any) -> None:
     bench, source = await _prepare(dut)
     for index, step in enumerate(parameters()["steps"]):
+        if index == 2:
+            await _swap_out_and_in(bench)
         assert await _step(bench, source, step, late=index % 3 == 1) == step["readings"], index
 
 
@@ -67,7 +86,7 @@ async def resets_in_each_phase(dut: Any) -> None:
     learning, latency = second["learning_cycles"], parameters()["latency"]
     for cycles in (learning // 10, learning // 2, learning + latency // 3, learning + latency - 50):
         await _begin(bench, second)
-        source.send(words(np.array(second["features"])))
+        source.send(_features(second))
         await bench.tick(cycles)
         await bench.reset()
         assert not any(bench[name] for name in ("done", "saturated", "i.ready", "shift.valid"))

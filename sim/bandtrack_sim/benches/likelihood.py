@@ -12,7 +12,7 @@ import numpy as np
 from bandtrack.fixed.features.likelihood import colours, learn, likelihood
 from bandtrack_sim.bench import Bench, parameters
 from bandtrack_sim.cells import config, given, load_shares
-from bandtrack_sim.flows import words
+from bandtrack_sim.flows import patch_words
 
 
 async def _run(bench: Bench, steps: list[Any], gaps: float) -> None:
@@ -22,7 +22,7 @@ async def _run(bench: Bench, steps: list[Any], gaps: float) -> None:
         patch, (y, x) = np.array(step["patch"]), step["shift"]
         bench["pseudocount"], bench["colour_rate"] = step["pseudocount"], step["rate"]
         await bench.pulse("start")
-        source.send(words(patch))
+        source.send(patch_words(patch, config().patch_lanes))
         moves.send([{"y": y, "x": x}])
         bins = colours(patch, config().colour_bits)
         found = await sink.receive(config().grid ** 2)
@@ -32,7 +32,7 @@ async def _run(bench: Bench, steps: list[Any], gaps: float) -> None:
         await bench.until("shift.ready")
         assert await bench.until("done") == parameters()["learning_cycles"]
         histograms = learn(histograms, bins, given("shares"), (y, x), step["rate"])
-        last_colour = source.cycles[-2 * len(patch[0]) - 3]
+        last_colour = source.cycles[(-2 * len(patch[0]) - 3) // config().patch_lanes]
         assert sink.cycles[-1] - last_colour == parameters()["latency"]
     await bench.finish()
 

@@ -1,7 +1,7 @@
 """Normalisation against its model, and against float.
 
-Parameters: the block's `latency`, and `cases`, each with `histograms`, `floor`, `clip` and
-`reference`, which is the shares in float, in the block's units.
+Parameters: the block's `latency` and `cell_clocks`, and `cases`, each with `histograms`, `floor`,
+`clip` and `reference`, which is the shares in float, in the block's units.
 """
 
 from typing import Any
@@ -10,7 +10,6 @@ import cocotb
 import numpy as np
 
 from bandtrack.fixed.features.normalise import normalise
-from bandtrack.pipeline.layout import GRADIENT_CUES
 from bandtrack_sim.bench import Bench, Sink, Source, parameters
 from bandtrack_sim.cells import send_paced
 from bandtrack_sim.flows import words
@@ -20,7 +19,7 @@ async def _send(bench: Bench, source: Source, case: Any, rows: int | None = None
     bench["floor"], bench["clip"] = case["floor"], case["clip"]
     bins = np.concatenate(case["histograms"])
     bursts = [words(row) for row in bins.swapaxes(0, 1)]
-    await send_paced(bench, source, bursts[:rows], GRADIENT_CUES * len(bursts))
+    await send_paced(bench, source, bursts[:rows], parameters()["cell_clocks"] * len(bursts))
 
 
 async def _check(bench: Bench, source: Source, sink: Sink, case: Any) -> None:
@@ -46,7 +45,7 @@ async def frames_in_turn(dut: Any, gaps: float) -> None:
     grid = np.shape(cases[0]["histograms"])[-1]
     assert sink.cycles[0] - source.cycles[2 * grid - 1] == parameters()["latency"]
     if not gaps:
-        assert set(np.diff(sink.cycles[: grid**2])) == {GRADIENT_CUES}
+        assert set(np.diff(sink.cycles[: grid**2])) == {parameters()["cell_clocks"]}
 
 
 @cocotb.test()

@@ -1,7 +1,7 @@
 """Orientation histograms against their model, and against float.
 
-Parameters: `patches`, the block's `latency`, and `reference`: each patch's histograms in float, in
-the block's units, which it must meet within `tolerance`.
+Parameters: `patches`, the block's `lanes` and `latency`, and `reference`: each patch's histograms
+in float, in the block's units, which it must meet within `tolerance`.
 """
 
 from typing import Any
@@ -14,7 +14,11 @@ from bandtrack.fixed.features.orientation import orientation, plane_sums
 from bandtrack.pipeline.layout import GRADIENT_CUES
 from bandtrack_sim.bench import Bench, parameters
 from bandtrack_sim.cells import given
-from bandtrack_sim.flows import words
+from bandtrack_sim.flows import patch_words, words
+
+
+def _pixels(patch: Ints) -> list[Any]:
+    return patch_words(patch, parameters()["lanes"])
 
 
 def _expected(patch: Ints) -> list[Any]:
@@ -28,7 +32,7 @@ async def back_to_back_patches(dut: Any, gaps: float) -> None:
     bench = await Bench.start(dut)
     source, sink = bench.source("i", gaps), bench.sink("o")
     patches = given("patches")[: 2 if gaps else None]
-    source.send(words(np.stack(list(patches), axis=1)))
+    source.send(_pixels(np.stack(list(patches), axis=1)))
     for patch, reference in zip(patches, parameters()["reference"], strict=False):
         expected = _expected(patch)
         found = await sink.receive(len(expected))
@@ -44,10 +48,10 @@ async def reset_mid_patch(dut: Any) -> None:
     bench = await Bench.start(dut)
     source, sink = bench.source("i"), bench.sink("o")
     first, second = given("patches")[:2]
-    source.send(words(first))
+    source.send(_pixels(first))
     await sink.receive(3)
     await bench.reset()
-    source.send(words(second))
+    source.send(_pixels(second))
     expected = _expected(second)
     assert await sink.receive(len(expected)) == expected
     await bench.finish()

@@ -1,7 +1,7 @@
 """Projection and taper against their model.
 
-Parameters: `config`, `window`, the block's `latency`, and `cases`, each with `cues`,
-`projection`, `gains` and whether it `saturates`.
+Parameters: `config`, `window`, the block's `latency` and `cell_clocks`, and `cases`, each with
+`cues`, `projection`, `gains` and whether it `saturates`.
 """
 
 from typing import Any
@@ -11,10 +11,9 @@ import numpy as np
 
 from bandtrack.fixed.arithmetic import Clamp
 from bandtrack.fixed.features.projection import channel_gains, project, taper
-from bandtrack.pipeline.layout import GRADIENT_CUES
 from bandtrack_sim.bench import Bench, Sink, Source, parameters
 from bandtrack_sim.cells import config, given, load_output_tables, send_paced
-from bandtrack_sim.flows import words
+from bandtrack_sim.flows import lane_words, words
 
 
 async def _send(bench: Bench, source: Source, case: Any) -> None:
@@ -22,7 +21,7 @@ async def _send(bench: Bench, source: Source, case: Any) -> None:
     bench["gradient_gain"], bench["colour_gain"] = case["gains"]
     await bench.pulse("start")
     cells = [[cell] for cell in words(np.array(case["cues"]))]
-    await send_paced(bench, source, cells, GRADIENT_CUES)
+    await send_paced(bench, source, cells, parameters()["cell_clocks"])
 
 
 async def _check(bench: Bench, source: Source, sink: Sink, case: Any) -> int:
@@ -30,7 +29,7 @@ async def _check(bench: Bench, source: Source, sink: Sink, case: Any) -> int:
     clamp = Clamp(config().word_bits)
     channels = project(np.array(case["cues"]), np.array(case["projection"]), config(), clamp)
     gains = channel_gains(config().channels, *case["gains"])
-    expected = words(taper(channels, gains, given("window"), clamp))
+    expected = lane_words(taper(channels, gains, given("window"), clamp), config().lanes)
     assert await sink.receive(len(expected)) == expected
     assert bench["saturated"] == bool(clamp.count) == case["saturates"]
     return len(expected)
@@ -45,7 +44,7 @@ async def frames_in_turn(dut: Any) -> None:
         assert sink.cycles[-count] - source.cycles[-1] == parameters()["latency"]
         assert sink.cycles[-1] - sink.cycles[-count] == count - 1
     await bench.finish()
-    assert min(np.diff(source.cycles)) == GRADIENT_CUES
+    assert min(np.diff(source.cycles)) == parameters()["cell_clocks"]
 
 
 @cocotb.test()

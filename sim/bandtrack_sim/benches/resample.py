@@ -8,11 +8,12 @@ from typing import Any
 import cocotb
 import numpy as np
 
-from bandtrack.fixed.config import CoreConfig
 from bandtrack.fixed.resample import resample
 from bandtrack.pipeline.geometry import Sampling
 from bandtrack.pipeline.layout import PLANES, POSITION_FRACTION, patch_side
 from bandtrack_sim.bench import Bench, Sink, Source, parameters
+from bandtrack_sim.cells import config
+from bandtrack_sim.flows import patch_words
 
 
 async def _begin(bench: Bench, source: Source, case: Any) -> None:
@@ -26,8 +27,8 @@ async def _begin(bench: Bench, source: Source, case: Any) -> None:
 async def _check(bench: Bench, source: Source, sink: Sink, case: Any) -> None:
     await _begin(bench, source, case)
     rows, columns = Sampling(*case["rows"]), Sampling(*case["columns"])
-    patch = resample(np.array(case["planes"]), rows, columns, CoreConfig(**parameters()["config"]))
-    expected = patch.reshape(PLANES, -1).T.tolist()
+    patch = resample(np.array(case["planes"]), rows, columns, config())
+    expected = patch_words(patch, config().patch_lanes)
     assert await sink.receive(len(expected)) == expected
     await bench.finish(2 * len(source.queue) + 20)
 
@@ -59,6 +60,6 @@ async def has_its_stated_latency_and_rate(dut: Any) -> None:
     sampling, width = (0, 1 << POSITION_FRACTION), 9
     planes = np.array(parameters()["cases"][0]["planes"])[:, :4, :width]
     await _check(bench, source, sink, {"planes": planes, "rows": sampling, "columns": sampling})
-    side = patch_side(parameters()["config"]["grid"])
+    side = patch_side(config().grid)
     assert sink.cycles[0] - source.cycles[2 * width - 1] == parameters()["latency"]
-    assert sink.cycles[-1] - sink.cycles[0] == side * (side + 1) - 2
+    assert sink.cycles[-1] - sink.cycles[0] == side * (side // config().patch_lanes + 1) - 2

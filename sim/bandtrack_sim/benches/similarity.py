@@ -7,7 +7,7 @@ import numpy as np
 
 from bandtrack.fixed.program import TAPER
 from bandtrack.fixed.similarity import similarity
-from bandtrack_sim.flows import FlowBench, compared, load_tables
+from bandtrack_sim.flows import FlowBench, load_tables
 
 _ONE = 1 << TAPER.fraction
 
@@ -20,13 +20,13 @@ async def every_kind_of_map(dut: Any, gaps: float) -> None:
     config, grid = flows.config, flows.shape[2:]
     support = flows.rng.integers(0, _ONE, grid, endpoint=True) if gaps else np.full(grid, _ONE)
     await load_tables(flows.bench, {"support": support})
-    await flows.interrupt(compared(*[flows.noise()] * 3)[1:])
+    await flows.interrupt(flows.compared(*[flows.noise()] * 3)[1:])
 
     faint = flows.noise(headroom=config.word_bits - 6)
     cases = [(faint, -faint, faint // 2), (faint, faint, -np.sign(faint) << config.word_bits - 2)]
     for sample in flows.stimuli():
         cases.append((sample, flows.noise(headroom=2) if gaps else sample, flows.noise()))
     for maps in cases:
-        (found,) = await flows.exchange(compared(*maps))
+        (found,) = await flows.exchange(flows.compared(*maps))
         assert found == similarity(*maps, support, config)
         assert flows.bench["o.payload"] == found, "the result did not hold"

@@ -7,7 +7,7 @@ import numpy as np
 
 from bandtrack.fixed.program import EMPHASIS, MAPS, MOMENT_WEIGHT
 from bandtrack.fixed.size import moments
-from bandtrack_sim.flows import FlowBench, compared, load_tables
+from bandtrack_sim.flows import FlowBench, load_tables
 
 
 @cocotb.test()
@@ -23,12 +23,12 @@ async def every_kind_of_map(dut: Any, gaps: float) -> None:
     maps = {name: flows.rng.integers(low, high, flows.shape[2:]) for name in names}
     emphasis = EMPHASIS.limits[1] - np.arange(config.pairs) * bool(gaps)
     await load_tables(flows.bench, {**maps, "emphasis": emphasis})
-    await flows.interrupt(compared(*[flows.noise()] * 3)[1:], run=config.grid**2)
+    await flows.interrupt(flows.compared(*[flows.noise()] * 3)[1:], run=config.grid**2)
 
     for sample in flows.stimuli():
         template = flows.noise(headroom=4) if gaps else sample
         (found,) = await flows.exchange(
-            compared(sample, template, flows.noise()), run=config.grid**2
+            flows.compared(sample, template, flows.noise()), run=config.grid**2
         )
         assert tuple(found.values()) == moments(sample, template, maps, emphasis, config)
         assert flows.bench["o.payload"] == found, "the result did not hold"

@@ -8,7 +8,7 @@ import numpy as np
 from bandtrack.fixed.admm import blend
 from bandtrack.fixed.program import TAPER
 from bandtrack_sim.bench import parameters
-from bandtrack_sim.flows import FlowBench, compared, words
+from bandtrack_sim.flows import FlowBench
 
 _ONE = 1 << TAPER.fraction
 
@@ -18,7 +18,7 @@ _ONE = 1 << TAPER.fraction
 async def a_run_of_goals(dut: Any, gaps: float) -> None:
     flows = await FlowBench.start(dut, gaps)
     bench, latency = flows.bench, parameters()["learning_latency"]
-    await flows.interrupt(words(flows.noise())[1:])
+    await flows.interrupt(flows.words(flows.noise())[1:])
 
     learnt, first, template = flows.watch("learnt"), flows.noise(), np.zeros(flows.shape, np.int64)
     for index, goal in enumerate([first, *flows.stimuli()]):
@@ -26,10 +26,10 @@ async def a_run_of_goals(dut: Any, gaps: float) -> None:
         bench["restart"], bench["template_rate"] = index == 0, rate
         template = blend(template, goal, rate)
         learnt.clear()
-        await flows.send(words(goal), "goal")
+        await flows.send(flows.words(goal), "goal")
         due = bench.cycle + latency
         await bench.tick(latency + 1)
-        assert [payload for _, payload in learnt] == words(template)
+        assert [payload for _, payload in learnt] == flows.words(template)
         assert learnt[-1][0] == due
         sample = flows.noise()
-        assert await flows.exchange(words(sample)) == compared(sample, template, first)
+        assert await flows.exchange(flows.words(sample)) == flows.compared(sample, template, first)

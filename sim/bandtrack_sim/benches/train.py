@@ -12,7 +12,7 @@ from bandtrack.fixed.admm import train
 from bandtrack.fixed.arithmetic import Clamp
 from bandtrack.fixed.fft import transform
 from bandtrack.fixed.program import LABEL, TAPER
-from bandtrack_sim.flows import FlowBench, load_tables, words
+from bandtrack_sim.flows import FlowBench, load_tables
 
 _SETTLING = 10
 
@@ -27,15 +27,15 @@ async def _play_fft(flows: FlowBench, fft: Callable[[Ints, bool], Ints]) -> None
             if bench["to_fft.valid"]:
                 given.append(bench["to_fft.payload"])
         (inverse,) = {payload["inverse"] for payload in given}
-        maps = np.transpose([payload["word"] for payload in given]).reshape(2, grid, grid)
-        results = words(fft(maps, inverse))
-        payloads = [{"word": word, "inverse": inverse} for word in results]
+        maps = np.transpose([payload["words"] for payload in given]).reshape(2, -1, grid, grid)
+        results = flows.words(fft(maps, inverse))
+        payloads = [{"words": words, "inverse": inverse} for words in results]
         cocotb.start_soon(flows.send(payloads, "from_fft", run=grid**2))
 
 
 async def _begin(flows: FlowBench, model: Ints) -> None:
     flows.gaps = 0.2
-    await flows.send(words(model))
+    await flows.send(flows.words(model))
     flows.gaps = 0.0
     await flows.bench.tick(_SETTLING - 1)
     await flows.bench.pulse("start")
@@ -59,7 +59,7 @@ async def every_kind_of_model(dut: Any) -> None:
     for model in (*flows.stimuli(), flows.noise(headroom=7)):
         clamp, in_fft.count, flows.clamped = Clamp(config.word_bits), 0, False
         await _begin(flows, model)
-        assert await flows.collect() == words(train(model, label, mask, config, clamp))
+        assert await flows.collect() == flows.words(train(model, label, mask, config, clamp))
         assert flows.clamped == (clamp.count > in_fft.count)
 
 
@@ -83,5 +83,5 @@ async def one_overflow_alone(dut: Any, level: int, loudness: float) -> None:
     await load_tables(flows.bench, {"label": zeros})
     cocotb.start_soon(_play_fft(flows, loud))
     await _begin(flows, model)
-    assert await flows.collect() == words(expected)
+    assert await flows.collect() == flows.words(expected)
     assert flows.clamped and clamp.count

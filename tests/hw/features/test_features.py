@@ -9,6 +9,7 @@ from bandtrack.fixed.config import TINY, CoreConfig
 from bandtrack.fixed.features.orientation import orientation
 from bandtrack.pipeline.layout import CUES, patch_side
 from bandtrack_hw.features import Features
+from bandtrack_hw.features.cells import cell_clocks
 from bandtrack_hw.features.histograms import Histograms
 from bandtrack_hw.features.likelihood import Likelihood
 from bandtrack_hw.features.normalise import Normalise
@@ -17,6 +18,9 @@ from bandtrack_hw.features.projection import Projection
 from bandtrack_sim.runner import run_bench
 from tests.float_forms import ORIENTATION_BOUNDS, float_orientation, float_shares
 from tests.stimuli import random_coefficients
+
+WIDE = replace(TINY, lanes=3)
+each_width = pytest.mark.parametrize("config", [TINY, WIDE], ids=["narrow", "wide"])
 
 
 @pytest.fixture
@@ -66,14 +70,17 @@ def run_features(rng, config, pictures, strength=0.1, **options):
     run_bench(block, "features", parameters, **options)
 
 
-def test_orientation(rng):
-    block, stimuli = Orientation(TINY), patches(rng, TINY)
+@each_width
+def test_orientation(rng, config):
+    block, stimuli = Orientation(config), patches(rng, config)
     exact = {"reference": list(map(float_orientation, stimuli)), "tolerance": ORIENTATION_BOUNDS}
-    run_bench(block, "orientation", {"patches": stimuli, "latency": block.latency, **exact})
+    pace = {"lanes": config.patch_lanes, "latency": block.latency}
+    run_bench(block, "orientation", {"patches": stimuli, **pace, **exact})
 
 
-def test_normalise(rng):
-    noise, soft, stripes, impulse, flat = map(orientation, patches(rng, TINY))
+@each_width
+def test_normalise(rng, config):
+    noise, soft, stripes, impulse, flat = map(orientation, patches(rng, config))
     lone = np.zeros_like(flat)
     lone[:, 1, 3, 3] = lone[:, 2, 0, 7] = 8191
     stimuli = [(noise, 900, 1023), (soft, 5, 300), (stripes, 2**18 - 1, 1023), (lone, 1, 1023)]
@@ -81,18 +88,21 @@ def test_normalise(rng):
         {"histograms": h, "floor": floor, "clip": clip, "reference": float_shares(h, floor, clip)}
         for h, floor, clip in [*stimuli, (impulse + flat, 700, 1000)]
     ]
-    block = Normalise(TINY)
-    run_bench(block, "normalise", {"cases": cases, "latency": block.latency})
+    block = Normalise(config)
+    pace = {"cell_clocks": cell_clocks(config), "latency": block.latency}
+    run_bench(block, "normalise", {"cases": cases, **pace})
 
 
-def test_histograms():
-    block = Histograms(3)
+@each_width
+def test_histograms(config):
+    block = Histograms(3, config.patch_lanes)
     latencies = {"read_latency": block.read_latency, "vote_latency": block.vote_latency}
-    run_bench(block, "histograms", {"bins": 8, **latencies})
+    run_bench(block, "histograms", {"bins": 8, "lanes": config.patch_lanes, **latencies})
 
 
-def test_likelihood(rng):
-    config = replace(TINY, colour_bits=3)
+@each_width
+def test_likelihood(rng, config):
+    config = replace(config, colour_bits=3)
     block, maps = Likelihood(config), random_coefficients(rng, config).maps
     noise, soft, *_, flat = patches(rng, config)
     parameters = {
@@ -109,6 +119,8 @@ def test_likelihood(rng):
     "config",
     [
         replace(TINY, channels=8),
+        replace(TINY, channels=8, lanes=2),
+        pytest.param(replace(TINY, channels=12, lanes=3), marks=pytest.mark.slow),
         pytest.param(replace(TINY, channels=16, word_bits=24), marks=pytest.mark.slow),
         pytest.param(replace(TINY, channels=10, word_bits=10), marks=pytest.mark.slow),
     ],
@@ -132,12 +144,17 @@ def test_projection(rng, config):
     ]
     cases = [{"cues": c, "projection": p, "gains": g, "saturates": s} for c, p, g, s in stimuli]
     parameters = {"config": asdict(config), "window": window, "latency": block.latency(config)}
-    run_bench(block, "projection", {**parameters, "cases": cases})
+    run_bench(
+        block, "projection", {**parameters, "cell_clocks": cell_clocks(config), "cases": cases}
+    )
 
 
-def test_the_joined_stages(rng):
-    noise, soft, stripes, impulse, _ = patches(rng, TINY)
-    run_features(rng, TINY, [soft, noise, stripes, impulse])
+@pytest.mark.parametrize(
+    "config", [pytest.param(TINY, marks=pytest.mark.slow), WIDE], ids=["narrow", "wide"]
+)
+def test_the_joined_stages(rng, config):
+    noise, soft, stripes, impulse, _ = patches(rng, config)
+    run_features(rng, config, [soft, noise, stripes, impulse])
 
 
 @pytest.mark.slow
