@@ -4,14 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor, as_completed
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from bandtrack.errors import BandtrackError
 from bandtrack_boards.board import Board
 from bandtrack_boards.synthesis import PROXY_MHZ, Estimate, Routed, place_and_route, synthesise
+from bandtrack_hw.catalogue import BLOCKS
 
 WHOLE = "core"
+# With more lanes it has more multipliers than the proxy part. Each of its parts is routed whole.
+ROUTED_WITH_ONE_LANE = "filter"
 # Routing is left out of the cell delay, and is given the other half of the period.
 _CELL_SHARE = 0.5
 
@@ -38,8 +41,10 @@ def measure(
         estimate = synthesise(makers[name](), board.family)
         if not route or name == WHOLE:
             return Row(name, estimate, None)
+        narrow = replace(board.core, lanes=1)
+        block = BLOCKS[name](narrow) if narrowed(name, board) else makers[name]()
         try:
-            return Row(name, estimate, place_and_route(makers[name]()))
+            return Row(name, estimate, place_and_route(block))
         except BandtrackError as error:
             return Row(name, estimate, str(error))
 
@@ -53,6 +58,11 @@ def measure(
     finally:
         pool.shutdown(cancel_futures=True)
     return [futures[name].result() for name in makers]
+
+
+def narrowed(name: str, board: Board) -> bool:
+    """Whether the proxy routes this block with fewer lanes than the board gives it."""
+    return name == ROUTED_WITH_ONE_LANE and board.core.lanes > 1
 
 
 def delay_limit(board: Board) -> float:

@@ -32,6 +32,8 @@ class PeakFinder(wiring.Component):
     `latency` clocks after the last, `o` is valid for one clock, and the next response may begin.
     Its shifts (SHIFT) and height then hold until the next response has ended, and its cell until
     that begins. `anywhere` leaves the prior out. With `restart` the peak is the first cell.
+
+    `asleep` may be high while it has no work: see `resting`.
     """
 
     latency = 29

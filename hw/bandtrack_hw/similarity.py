@@ -31,6 +31,8 @@ class Similarity(wiring.Component):
     `support` (TAPER) is at most 1, and any words are safe. Weighted words and sums are rounded with
     halves going up, and mantissas (PRODUCT) down. `latency` clocks after the last word, `o` is
     valid for one clock. It then holds until the next sample's gradient channels are in.
+
+    `asleep` may be high while it has no work: see `resting`.
     """
 
     def __init__(self, config: CoreConfig) -> None:

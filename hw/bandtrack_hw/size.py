@@ -28,6 +28,8 @@ class Moments(wiring.Component):
     words are safe. The sample may pause only between maps. `latency` clocks after its last word,
     `o` is valid for one clock, and the next sample may begin. The moments (MOMENT, rounded with
     halves going up, and saturated) then hold until that one has ended.
+
+    `asleep` may be high while it has no work: see `resting`.
     """
 
     def __init__(self, config: CoreConfig) -> None:

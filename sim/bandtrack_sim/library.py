@@ -50,7 +50,7 @@ def simulator_library(design: Design) -> Path:
         return library
     require_amaranth(_PURPOSE)
     require_programs(_PURPOSE, "verilator", "g++", "make")
-    print("note: building the simulator, which takes a minute or so, once", file=sys.stderr)
+    print("note: building the simulator, which takes a minute or two, once", file=sys.stderr)
     with ExitStack() as held:
         # The lock only spares a second process the same work.
         with suppress(OSError):

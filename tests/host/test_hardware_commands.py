@@ -10,7 +10,7 @@ from pathlib import Path
 import filelock
 import pytest
 
-from bandtrack_boards import design, load_board
+from bandtrack_boards import design, load_board, report
 from bandtrack_boards.board import Resources
 from bandtrack_boards.cell_delay import CellDelay
 from bandtrack_boards.manifest import check_manifest
@@ -138,6 +138,16 @@ def test_two_builds_do_not_share_a_folder(vivado, capsys):
     BUILT.mkdir(parents=True)
     with filelock.FileLock(BUILT / ".bandtrack_build.lock"):
         assert "another build is running" in error_of(capsys, "build")
+
+
+def test_only_the_filter_is_routed_with_fewer_lanes(monkeypatch):
+    board = load_board("zcu104")
+    monkeypatch.setattr(report, "synthesise", lambda block, family: block)
+    monkeypatch.setattr(report, "place_and_route", lambda block: block)
+    monkeypatch.setitem(report.BLOCKS, "filter", lambda config: config.lanes)
+    makers = dict.fromkeys(("filter", "train"), lambda: board.core.lanes)
+    rows = report.measure(makers, board, True, 1, lambda row: None)
+    assert rows == [Row("filter", 4, 1), Row("train", 4, 4)]
 
 
 def test_each_target_is_checked_at_its_edge():

@@ -61,7 +61,14 @@ def test_a_missing_file_is_named(tmp_path):
 
 def test_a_file_is_laid_over_the_board(file):
     core = load_board("zcu104", file("word_bits = 14")).core
-    assert core == CoreConfig(bus_bits=128, word_bits=14)
+    assert core == CoreConfig(bus_bits=128, word_bits=14, lanes=4)
+
+
+@pytest.mark.parametrize(("channels", "lanes"), [(6, 3), (10, 1), (12, 3), (14, 1), (16, 4)])
+def test_other_channels_get_as_many_of_the_boards_lanes_as_divide_them(channels, lanes):
+    assert load_board("zcu104", {"channels": channels}).core.lanes == lanes
+    assert load_board("zcu104", {"channels": channels, "lanes": 1}).core.lanes == 1
+    assert load_board("pynq-z2", {"channels": channels}).core.lanes == 1
 
 
 @pytest.mark.parametrize(

@@ -39,7 +39,7 @@ def command(
 ) -> None:
     """Estimate the resources and timing of the core and of each block, against the board."""
     target, design = hardware.load_design("synth", board, config)
-    from bandtrack_boards.report import WHOLE, measure, missed_targets
+    from bandtrack_boards.report import WHOLE, measure, missed_targets, narrowed
 
     if block is None:
         makers = {**design.blocks(), WHOLE: design.core}
@@ -59,7 +59,9 @@ def command(
     for text in missed:
         say(f"missed: {text}")
     if as_json:
-        each = {row.name: _figures(row) for row in rows}
+        each = {
+            row.name: {**_figures(row), "ecp5_one_lane": narrowed(row.name, target)} for row in rows
+        }
         facts = {"board": target.name, "part": target.part, "clock_mhz": target.clock_mhz}
         limits = {"capacity": asdict(target.capacity), "missed": missed}
         print_json({**facts, **each[rows[-1].name], **limits, "blocks": each})
@@ -85,7 +87,7 @@ def _figures(row: Row) -> dict[str, Any]:
 
 
 def _show(rows: list[Row], board: Board) -> None:
-    from bandtrack_boards.report import allowance, delay_limit
+    from bandtrack_boards.report import allowance, delay_limit, narrowed
     from bandtrack_boards.synthesis import PROXY_MHZ
 
     capacity = asdict(board.capacity)
@@ -105,3 +107,6 @@ def _show(rows: list[Row], board: Board) -> None:
     say(f"Longest path of {rows[-1].name}: {' > '.join(rows[-1].estimate.delay.path)}")
     say("Estimates by Yosys, without the interconnect. Cell delay is of 7-series cells, unrouted.")
     say("ECP5 (grade 8) is a proxy. Only Vivado can say that timing is met.")
+    for row in rows:
+        if row.routed and narrowed(row.name, board):
+            say(f"{row.name} was routed with one lane, since the ECP5 has too few multipliers.")

@@ -24,6 +24,8 @@ class Blend(wiring.Component):
     mixture with the first sample, `goal_latency` clocks later, and `o` the new model without its
     guard bits, after `latency`. With `restart`, the sample also becomes the first one.
     `anchor` and `rate` (TAPER) are at most 1, so nothing can overflow. Halves are rounded up.
+
+    `asleep` may be high while it has no work: see `resting`.
     """
 
     goal_latency = 9

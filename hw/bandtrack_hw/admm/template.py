@@ -30,6 +30,8 @@ class Template(wiring.Component):
     so that nothing can overflow), with halves rounded up, and shows on `learnt` `learning_latency`
     clocks later. With `restart`, the goal also becomes the first sample. Each word on `i` leaves on
     `o` `latency` clocks later, beside the two that are kept for its place.
+
+    `asleep` may be high while it has no work: see `resting`.
     """
 
     latency = READ_LATENCY

@@ -43,6 +43,8 @@ class Train(wiring.Component):
 
     The mask (TAPER) is at most 1, and any other words are safe. Halves are rounded up, and
     quotients down. Filters and residuals saturate, which pulses `clamped`.
+
+    `asleep` may be high while it has no work: see `resting`.
     """
 
     def __init__(self, config: CoreConfig) -> None:

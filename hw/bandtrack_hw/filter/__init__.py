@@ -1,4 +1,4 @@
-"""The correlation filter: learning, search and scale, around one FFT."""
+"""The correlation filter: learning, search and scale, around an FFT for each lane."""
 
 from bandtrack_hw.filter.block import Filter
 

@@ -178,3 +178,6 @@ def test_a_patch_takes_the_cycles_that_the_core_allows_it():
     block = Features(CoreConfig())
     assert block.latency < 1200
     assert block.learning_cycles < 4200
+    wide = Features(CoreConfig(lanes=4))
+    assert wide.latency < 600
+    assert wide.learning_cycles < 2250  # which the filter takes from the peak to `done`
