@@ -34,3 +34,12 @@ def data():
     if not DATA.is_dir():
         pytest.skip("real sequences are absent: set BANDTRACK_DATA to their folder")
     return DATA
+
+
+@pytest.fixture(scope="session")
+def nanotrack(data):
+    """The folder of NanoTrack V3's two files, which are not part of the project."""
+    pytest.importorskip("onnxruntime", reason="it needs the guide extra")
+    if not (data / "nanotrack-v3").is_dir():
+        pytest.skip("NanoTrack V3 is absent: put its files in nanotrack-v3 in BANDTRACK_DATA")
+    return data / "nanotrack-v3"

@@ -35,6 +35,7 @@ from bandtrack_host.running.choice import default_backend
 @options.config_option
 @options.bands_option
 @options.select_frames_option
+@options.guide_option
 @options.set_option
 @click.option(
     "--submission", type=options.PATH, metavar="FILE", help="Write the HOT challenge's CSV."
@@ -60,6 +61,7 @@ def command(
     config: dict[str, int] | None,
     bands: Any,
     select_frames: int | None,
+    guide: Path | None,
     settings: dict[str, Any],
     submission: Path | None,
     sample: Path | None,
@@ -104,7 +106,8 @@ def command(
             )
         names = []
     with redirect_stdout(sys.stderr):  # a user's module may print as it loads
-        contenders, notes = choose(names, [name.lower() for name in backends], board, own, config)
+        wanted = [name.lower() for name in backends]
+        contenders, notes = choose(names, wanted, board, own, config, guide)
     evaluation.note(*notes)
     if not contenders and not evaluation.others:
         raise InputError("there is nothing to evaluate: give --tracker or --others")

@@ -75,7 +75,7 @@ def command(
     if choice.options.get(truth_bands.OPTION):
         raise InputError("--bands-from-truth is for `track` and `eval`")
     shown = Demo() if source is None else source
-    boxes = sources.check_boxes(shown, boxes)
+    boxes, choice = sources.check_boxes(shown, boxes), sources.suited(choice, shown)
     sources.check_outputs(shown, out, jsonl)
     settings, saving = choice.settings | options.camera_settings(), Lock()
 
@@ -100,7 +100,7 @@ def command(
         # A file with nothing to track would be over before anyone had drawn a box.
         waits = paused or not (boxes or isinstance(shown, Stream))
         session = Session(feed, following, waits, enter(sources.json_lines_to(jsonl)))
-        label = f"{choice.tracker}, {choice.backend}"
+        label = f"{choice.tracker}, {choice.backend}" + ", guided" * bool(choice.guide)
         view = View(shown.name, label, shown.shape, shown.sensor, shown.wavelengths)
         stack.callback(tell)
         say(f"open {enter(serving(session, view, host, port, save))}")

@@ -69,6 +69,8 @@ def _parse_settings(
             raise InputError(f"--set {pair}: give NAME=VALUE")
         if name in ("sensor", "board", "backend", "name", "config"):
             raise InputError(f"--set {pair}: {name} is not one of a tracker's own options")
+        if name == "guide":
+            raise InputError(f"--set {pair}: give --guide FOLDER")
         try:
             settings[name.replace("-", "_")] = json.loads(value.lower())
         except ValueError:
@@ -177,6 +179,13 @@ bands_from_truth_option = click.option(
     is_flag=True,
     help="Choose bands with five frames of truth, as the paper does. Outputs say so.",
 )
+guide_option = click.option(
+    "--guide",
+    type=PATH,
+    metavar="FOLDER",
+    callback=lambda ctx, parameter, folder: folder and folder.absolute(),
+    help="NanoTrack V3's two ONNX files. That network then steers fast.",
+)
 set_option = click.option(
     "--set",
     "settings",
@@ -232,6 +241,8 @@ def check_named(path: Path, read: Iterable[Path]) -> list[Path]:
     context = click.get_current_context()
     # A tracker's own options may name files too, such as its weights.
     named = [context.meta.get(_CONFIG_FILE), *context.params.get("settings", {}).values()]
+    if guide := context.params.get("guide"):
+        named += guide.glob("*.onnx")
     files = [Path(one) for one in named if isinstance(one, str | Path) and os.path.isfile(one)]  # noqa: PTH113
     inputs = [*read, *files]
     check_output(path, inputs)
@@ -278,9 +289,9 @@ def with_tracker(command: Command) -> Command:
         options = settings | {name: value for name, value in given.items() if value is not None}
         config = values.pop("config")
         backend = backend or default_backend(tracker, config is not None)
-        choice = TrackerChoice(tracker, backend, board, options, config or {})
+        choice = TrackerChoice(tracker, backend, board, options, config or {}, values.pop("guide"))
         return command(choice=choice, **values)
 
     selection = (bands_option, select_frames_option, bands_from_truth_option)
     core = (backend_option, board_option, config_option)
-    return stack(wrapper, tracker_option, *core, *selection, set_option)
+    return stack(wrapper, tracker_option, *core, *selection, guide_option, set_option)

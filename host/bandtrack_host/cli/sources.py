@@ -6,6 +6,7 @@ import functools
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext
+from dataclasses import replace
 from itertools import combinations
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -16,6 +17,7 @@ from bandtrack.box import Box
 from bandtrack.errors import InputError
 from bandtrack_host.cli import options
 from bandtrack_host.cli.terminal import note
+from bandtrack_host.running.choice import TrackerChoice
 
 if TYPE_CHECKING:
     from bandtrack.sequences import Sequence
@@ -76,6 +78,13 @@ def _opened(
         for text in stream.notes:
             note(text)
         yield stream
+
+
+def suited(choice: TrackerChoice, source: Sequence | Stream | Demo) -> TrackerChoice:
+    """The choice, told whether its source is live."""
+    from bandtrack.streams import Stream
+
+    return replace(choice, live=isinstance(source, Stream) and not source.recorded)
 
 
 def check_outputs(

@@ -56,7 +56,7 @@ def command(
     from bandtrack.sequences import Sequence
     from bandtrack_host.running.following import Following, captures_of
 
-    boxes = _first_boxes(source, boxes, choice)
+    boxes, choice = _first_boxes(source, boxes, choice), sources.suited(choice, source)
     if response and video is None:
         raise InputError("--response draws on the video: give --video FILE too")
     if as_json and str(jsonl) == "-":
@@ -233,6 +233,7 @@ def _print(
         "tracker": ", ".join(
             [choice.tracker, choice.backend, *(f"{k}={v}" for k, v in given.items())]
         ),
+        "guide": choice.guide and f"{choice.guide}{', beside the tracker' * choice.live}",
         "device": summary.get("device"),
         "targets": summary.get("targets"),
         "bands": "; ".join(", ".join(map(str, bands)) for bands in each_target.values()),

@@ -15,7 +15,7 @@ from bandtrack.errors import InputError
 from bandtrack_host.evaluation.dataset import Reading
 from bandtrack_host.evaluation.own_tracker import OwnChoice
 from bandtrack_host.running import truth_bands
-from bandtrack_host.running.choice import TrackerChoice, configurable, default_backend
+from bandtrack_host.running.choice import TrackerChoice, configurable, default_backend, guidable
 
 LEAK_LABEL = "[bands from truth]"
 _MAX_FOLDER = 100
@@ -46,6 +46,7 @@ class Contender:
                 words.append(
                     f"{name}={','.join(map(str, value)) if isinstance(value, list) else value}"
                 )
+        words += ["guided"] * bool(choice.guide)
         words += ["false-colour"] * self.false_colour
         return " ".join(words + [LEAK_LABEL] * self.leaks)
 
@@ -88,6 +89,7 @@ def choose(
     board: str,
     options: Mapping[str, Any],
     config: Mapping[str, int] | None = None,
+    guide: Path | None = None,
 ) -> tuple[list[Contender], list[str]]:
     """Each tracker on each backend that it has, and notes on the pairs that do not exist."""
     contenders, notes = [], []
@@ -107,7 +109,12 @@ def choose(
                 check_pair(name, backend)
         notes += [f"{name} has no {backend} backend" for backend in wanted if backend not in usable]
         own = config or {} if configurable(name) else {}
-        contenders += [Contender(TrackerChoice(name, one, board, options, own)) for one in usable]
+        steer = guide if guidable(name) else None
+        contenders += [
+            Contender(TrackerChoice(name, one, board, options, own, steer)) for one in usable
+        ]
+    if guide and not any(contender.choice.guide for contender in contenders):
+        raise InputError("--guide steers fast, which is not among these trackers")
     if config and not any(contender.choice.config for contender in contenders):
         raise InputError("none of these trackers has a fixed-point form, so none takes --config")
     for contender in contenders:

@@ -6,7 +6,9 @@ import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import cached_property
 from importlib.util import find_spec
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from bandtrack.catalogue import TRACKERS, check_options, check_pair, create_tracker
@@ -26,6 +28,10 @@ def configurable(tracker: str) -> bool:
     return tracker in TRACKERS and "fixed" in TRACKERS[tracker].backends
 
 
+def guidable(tracker: str) -> bool:
+    return tracker == "fast"
+
+
 def default_backend(tracker: str = "fast", configured: bool = False) -> str:
     """The fabric on a board, and elsewhere float.
 
@@ -41,7 +47,8 @@ def default_backend(tracker: str = "fast", configured: bool = False) -> str:
 class TrackerChoice:
     """`options` are the tracker's own, such as `bands` and `select_frames`.
 
-    `config` has the fields of `CoreConfig` that are laid over the board's.
+    `config` has the fields of `CoreConfig` that are laid over the board's. `guide` is the
+    folder of a network, which on a `live` source runs beside the tracker.
     """
 
     tracker: str = "fast"
@@ -49,11 +56,15 @@ class TrackerChoice:
     board: str = DEFAULT_BOARD
     options: Mapping[str, Any] = field(default_factory=dict)
     config: Mapping[str, int] = field(default_factory=dict)
+    guide: Path | None = None
+    live: bool = False
 
     def __post_init__(self) -> None:
         check_pair(self.tracker, self.backend)
         if self.config and not configurable(self.tracker):
             raise InputError(f"{self.tracker} has no fixed-point form, so it takes no --config")
+        if self.guide and not guidable(self.tracker):
+            raise InputError(f"--guide steers fast, and not {self.tracker}")
 
     @property
     def changes(self) -> dict[str, int]:
@@ -77,6 +88,7 @@ class TrackerChoice:
             **board,
             **({"config": self.changes} if self.changes else {}),
             **self.options,
+            **self._guide_settings,
             "version": version("bandtrack"),
         }
 
@@ -91,7 +103,9 @@ class TrackerChoice:
             with FpgaMultiTracker(sensor=sensor, **self._fabric_options()) as targets:
                 yield targets
         else:
-            with MultiTracker(lambda: self._create(sensor), portable=True) as many:
+            # A guide's thread cannot move to another process.
+            portable = not (self.guide and self.live)
+            with MultiTracker(lambda: self._create(sensor), portable=portable) as many:
                 yield many
 
     @contextmanager
@@ -105,16 +119,33 @@ class TrackerChoice:
         else:
             yield self._create(sensor)
 
+    @property
+    def _guide_settings(self) -> dict[str, Any]:
+        if self.guide is None:
+            return {}
+        from bandtrack.guide.network import digest
+
+        return {"guide": digest(self.guide), **({"guide_beside": True} if self.live else {})}
+
+    @cached_property
+    def _own_options(self) -> Mapping[str, Any]:
+        """Kept, so that a live source's targets share one thread for their guide."""
+        if self.guide is None:
+            return self.options
+        from bandtrack.guide import Beside
+
+        return {**self.options, "guide": Beside(self.guide) if self.live else self.guide}
+
     def _fabric_options(self) -> dict[str, Any]:
         from bandtrack.trackers.fast import OPTIONS
 
         check_options(self.tracker, self.options, OPTIONS)
-        return {"board": load_board(self.board, self.changes), **self.options}
+        return {"board": load_board(self.board, self.changes), **self._own_options}
 
     def _create(self, sensor: Sensor | None) -> Tracker:
         wanted = self.backend == "fixed" or self.changes
         core = {"config": load_board(self.board, self.changes).core} if wanted else {}
-        options = {**core, **self.options}
+        options = {**core, **self._own_options}
         made = create_tracker(self.tracker, self.backend, sensor=sensor, **options)
         if "numba" in sys.modules:
             from bandtrack_host.running.compiling import announce_compiling

@@ -1,5 +1,7 @@
 """Guides: slow detectors or trackers that look now and then, and steer `fast`."""
 
-from bandtrack.guide.protocol import Answer, Guide, GuideSource, Looker
+from bandtrack.guide.nanotrack import NanoTrack
+from bandtrack.guide.protocol import Answer, Guide, GuideSource, Looker, Starter
+from bandtrack.guide.timing import Beside, Late
 
-__all__ = ["Answer", "Guide", "GuideSource", "Looker"]
+__all__ = ["Answer", "Beside", "Guide", "GuideSource", "Late", "Looker", "NanoTrack", "Starter"]

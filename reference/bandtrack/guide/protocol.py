@@ -1,17 +1,25 @@
-"""What a guide is, and the checks on what a user's own gives back."""
+"""What a guide is, and the checks on what a user's own gives back.
+
+A guide is shown H x W x 3 bytes in RGB order, which it must not change. Two optional attributes
+say otherwise. With `wants_cube = True` it gets the frame's own H x W x bands. With `reach = r` it
+reads no farther than r x (w + h) from the box's centre, so the rest of the image may be black.
+"""
 
 import math
 from collections.abc import Iterable
 from os import PathLike
-from typing import NamedTuple, Protocol, runtime_checkable
+from typing import TYPE_CHECKING, NamedTuple, Protocol, TypeAlias, runtime_checkable
 
 from bandtrack.arrays import Array
-from bandtrack.box import Box
+from bandtrack.box import Box, first_box
 from bandtrack.errors import InputError
+
+if TYPE_CHECKING:
+    from bandtrack.guide.timing import InStep
 
 
 class Answer(NamedTuple):
-    """`score` is the chance, from 0 to 1, that `box` is on the target."""
+    """`score` says, from 0 to 1, how sure the guide is that `box` is on the target."""
 
     box: Box
     score: float
@@ -34,17 +42,18 @@ class Starter(Protocol):
 
 
 Guide = Looker | Starter
-GuideSource = Guide | str | PathLike[str]
+GuideSource: TypeAlias = "Guide | InStep | str | PathLike[str]"
 
 
 def started(guide: Guide, image: Array, box: Box) -> Looker:
     looker = guide.start(image, box) if isinstance(guide, Starter) else guide
     if not isinstance(looker, Looker):
-        raise InputError(f"a guide's start returns an object with look, not {looker!r}")
+        raise InputError(f"a guide's start returns an object that has look, not {_shown(looker)}")
     return looker
 
 
 def answer_of(looker: Looker, image: Array, box: Box) -> Answer | None:
+    """A box in which no track could start, such as an empty one, is no answer."""
     given = looker.look(image, box)
     if given is None:
         return None
@@ -52,7 +61,21 @@ def answer_of(looker: Looker, image: Array, box: Box) -> Answer | None:
         values, score = given
         answer = Answer(Box(*map(float, values)), float(score))
     except (TypeError, ValueError) as error:
-        raise InputError(f"a guide answers ((x, y, w, h), score) or None, not {given!r}") from error
+        raise InputError(
+            f"a guide answers ((x, y, w, h), score) or None, not {_shown(given)}"
+        ) from error
     if not all(map(math.isfinite, answer.box)) or not 0 <= answer.score <= 1:
-        raise InputError(f"a guide's box is finite and its score from 0 to 1, not {given!r}")
-    return answer
+        raise InputError(f"a guide's box is finite and its score from 0 to 1, not {_shown(given)}")
+    return answer if can_start(answer.box, image.shape) else None
+
+
+def can_start(box: Box, shape: tuple[int, ...]) -> bool:
+    try:
+        first_box(box, *shape[:2])
+    except InputError:
+        return False
+    return min(box.w, box.h) >= 1
+
+
+def _shown(value: object) -> str:
+    return " ".join(repr(value).split())[:80]
