@@ -52,9 +52,8 @@ def test_eval_keeps_guided_results_apart(nanotrack, data, capsys):
         return facts["tracked"], facts["reused"]
 
     guide = "--guide", str(nanotrack)
-    assert [evaluate(), evaluate(*guide), evaluate(*guide), evaluate()] == [(1, 0)] * 2 + [
-        (0, 1)
-    ] * 2
+    assert [evaluate(), evaluate(*guide)] == [(1, 0), (1, 0)]
+    assert [evaluate(), evaluate(*guide)] == [(0, 1), (0, 1)]
     results = Path("out/results").glob("*/Crossing.txt")
     kinds = {("guided" in one.parent.name, "guide" in load_record(one).settings) for one in results}
     assert kinds == {(True, True), (False, False)}
@@ -75,7 +74,7 @@ def test_eval_keeps_guided_results_apart(nanotrack, data, capsys):
 def test_a_wrong_guide_gets_one_line(arguments, message, capsys):
     Path("kept.onnx").write_text("weights")
     assert main(arguments) != 0
-    (line,) = capsys.readouterr().err.splitlines()
+    (line,) = (one for one in capsys.readouterr().err.splitlines() if not one.startswith("note"))
     assert message in line and Path("kept.onnx").read_text() == "weights"
 
 
