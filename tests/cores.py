@@ -13,6 +13,7 @@ from bandtrack_sim.simulator import Memory, SimulatedBus
 _SMALL = replace(
     TINY,
     bus_bits=128,
+    ports=3,
     max_bands=25,
     word_bits=16,
     twiddle_bits=14,

@@ -11,7 +11,7 @@ class Probe(wiring.Component):
     def __init__(self, bus_bits):
         self.bus_bits = bus_bits
         super().__init__(
-            {"control": wiring.In(lite_signature()), "memory": wiring.Out(read_signature(bus_bits))}
+            {"control": wiring.In(lite_signature()), "frame0": wiring.Out(read_signature(bus_bits))}
         )
 
     def elaborate(self, platform):
@@ -19,7 +19,7 @@ class Probe(wiring.Component):
         m.submodules.registers = registers = RegisterFile(REGISTERS)
         m.submodules.reader = reader = Reader(self.bus_bits)
         wiring.connect(m, wiring.flipped(self.control), registers.axi)
-        wiring.connect(m, wiring.flipped(self.memory), reader.axi)
+        wiring.connect(m, wiring.flipped(self.frame0), reader.axi)
         left, status = Signal(16), registers.status
         m.d.comb += [
             registers.identity.eq(IDENTITY),

@@ -17,7 +17,7 @@ class Registers:
     def __init__(self, bus: Bus, layout: RegisterMap) -> None:
         self._bus, self.accesses = bus, 0
         self._offsets = layout.offsets
-        self._registers = {register.name: register for register in layout.registers}
+        self._registers = layout.named
         self._tables = {table.name: table for table in layout.tables}
         self._held: dict[str, tuple[int, ...]] = {}
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, runtime_checkable
 
 from bandtrack.arrays import Array
 
@@ -29,6 +29,17 @@ class Buffer(Protocol):
         """Give the memory back. A second call does nothing."""
 
 
+@runtime_checkable
+class TwoWayBuffer(Buffer, Protocol):
+    """Memory that the core can write too, without which it cannot run alone."""
+
+    def flush(self, start: int = 0, stop: int | None = None) -> None:
+        """Make those bytes of `array` visible to the core."""
+
+    def invalidate(self, start: int = 0, stop: int | None = None) -> None:
+        """Make what the core wrote to those bytes visible in `array`."""
+
+
 class Bus(Protocol):
     @property
     def device(self) -> str:
@@ -39,7 +50,7 @@ class Bus(Protocol):
     def write(self, offset: int, word: int) -> None: ...
 
     def wait(self, offset: int, mask: int, cycles: int) -> int:
-        """Poll until a bit of `mask` is set or `cycles` clocks pass; return the last word read."""
+        """Wait until a bit of `mask` is set or `cycles` clocks pass; return the last word read."""
 
     def allocate(self, size: int) -> Buffer:
         """`size` bytes, or a `BandtrackError` if there is no room."""

@@ -1,30 +1,48 @@
-"""Puts a crop where the core can read it."""
+"""Puts a crop, or the parts of a frame that a job may read, where the core can read it."""
 
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from types import SimpleNamespace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from bandtrack.arrays import Array
-from bandtrack.errors import InputError
+from bandtrack.errors import BandtrackError, InputError
 from bandtrack.fixed.config import CoreConfig
 from bandtrack.pipeline.geometry import max_crop
 from bandtrack_firmware.bus import Buffer, Bus, Fenced, SharedMemory, pointer, whole_beats
 
 SAMPLE_TYPES = (np.dtype(np.uint8), np.dtype(np.uint16))
+LARGEST_COPY = 32 << 20  # bytes: a quarter of a PYNQ-Z2's contiguous memory
 
 
 class Placement(NamedTuple):
-    """A crop as the core sees it. `strides` are those of a row, a line and a column."""
+    """Tiles as the core sees them. `strides` are those of a row, a line and a column."""
 
     base: int
     limit: int
     address: int
     strides: tuple[int, ...]
+    tile: tuple[int, int, int]  # lines, samples, and whether those are wide
+
+    @classmethod
+    def none(cls) -> Placement:
+        return cls(0, 0, 0, (0, 0, 0), (0, 0, 0))
+
+    def words(self) -> tuple[int, ...]:
+        return self.base, self.limit, self.address, *self.strides, *self.tile
+
+
+class Part(NamedTuple):
+    """Some `tiles`, and the row and column of the frame at which they begin."""
+
+    row: int
+    column: int
+    tiles: Array
 
 
 class _Held(NamedTuple):
@@ -55,35 +73,64 @@ class FrameStore:
 
     def place(self, tiles: Array) -> Placement:
         """Make `tiles` visible to the core: where they are if possible, or else as a copy."""
-        rows, lines, columns, samples = tiles.shape
-        if tiles.dtype not in SAMPLE_TYPES:
-            raise InputError(f"the core reads uint8 and uint16 samples, not {tiles.dtype}")
-        size = tiles.itemsize
-        adjacent = samples == 1 or tiles.strides[3] == size
-        if adjacent and tiles.flags.aligned and (fenced := self._expose(tiles)):
-            row, line, column = tiles.strides[:3]
-            return Placement(*fenced, (row, line * (lines > 1), column))
+        return self.in_place(Part(0, 0, tiles)) or self.copy(tiles.shape, [Part(0, 0, tiles)])
 
-        # Every window has the same pitch, which saves writing the strides again.
-        pitch = whole_beats(max(columns, self._side) * samples * size)
-        if rows * lines * pitch > self._copy.size:
-            # Only the statistics of a large frame need this. The old buffer is kept until then.
-            outgrown, self._copy = self._copy, self._allocate(rows * lines * pitch)
-            outgrown.buffer.free()
-        strides = (lines * pitch, pitch, samples * size)
-        copy = np.ndarray(tiles.shape, tiles.dtype, self._copy.buffer.array, 0, (*strides, size))
-        if adjacent and samples > 1 and tiles.strides[2] != samples * size:
-            np.copyto(_lines(copy), _lines(tiles))
-        else:
-            np.copyto(copy, tiles)
-        fenced = self._expose(copy)
-        assert fenced is not None
-        return Placement(*fenced, strides)
+    def in_place(self, part: Part) -> Placement | None:
+        """The frame that `part` is a view of, with that much flushed, if the core can reach it."""
+        tiles = part.tiles
+        readable = tiles.dtype in SAMPLE_TYPES and _is_adjacent(tiles) and tiles.flags.aligned
+        if not (fenced := readable and self._expose(tiles)):
+            return None
+        row, line, column = tiles.strides[:3]
+        origin = fenced.address - part.row * row - part.column * column
+        strides = row, line * (tiles.shape[1] > 1), column
+        return Placement(fenced.base, fenced.limit, origin, strides, _tile(tiles))
+
+    def copy(self, shape: tuple[int, ...], parts: Sequence[Part]) -> Placement:
+        """A frame of tiles of this shape, of which only `parts` are filled in."""
+        kind, samples = parts[0].tiles.dtype, shape[3]
+        if kind not in SAMPLE_TYPES:
+            raise InputError(f"the core reads uint8 and uint16 samples, not {kind}")
+        frame = self._room(shape, kind)
+        for row, column, tiles in parts:
+            copy = frame[row : row + tiles.shape[0], :, column : column + tiles.shape[2]]
+            if _is_adjacent(tiles) and samples > 1 and tiles.strides[2] != frame.strides[2]:
+                np.copyto(_lines(copy), _lines(tiles))
+            else:
+                np.copyto(copy, tiles)
+            placement = self.in_place(Part(row, column, copy))
+        assert placement is not None
+        return placement
+
+    def has_room(self, tiles: Array) -> bool:
+        """Whether `tiles` can be read in place, or a buffer can be had for a copy."""
+        if self.in_place(Part(0, 0, tiles[:1, :, :1])):
+            return True
+        kind = tiles.dtype if tiles.dtype in SAMPLE_TYPES else SAMPLE_TYPES[-1]
+        if tiles.size * kind.itemsize > LARGEST_COPY:
+            return False
+        try:
+            self._room(tiles.shape, kind)
+        except BandtrackError:
+            return False
+        return True
 
     def free(self) -> None:
         for held in (self._copy, *self._frames):
             held.buffer.free()
         self._frames.clear()
+
+    def _room(self, shape: tuple[int, ...], kind: np.dtype[Any]) -> Array:
+        """Tiles of this shape in the buffer for copies."""
+        rows, lines, columns, samples = shape
+        # Every window has the same pitch, which saves writing the strides again.
+        pitch = whole_beats(max(columns, self._side) * samples * kind.itemsize)
+        if rows * lines * pitch > self._copy.size:
+            # The old buffer is kept until there is a new one.
+            outgrown, self._copy = self._copy, self._allocate(rows * lines * pitch)
+            outgrown.buffer.free()
+        strides = (lines * pitch, pitch, samples * kind.itemsize, kind.itemsize)
+        return np.ndarray(shape, kind, self._copy.buffer.array, 0, strides)
 
     def _expose(self, view: Array) -> Fenced | None:
         """Flush `view`, if it lies where the core can read."""
@@ -99,6 +146,14 @@ class FrameStore:
     def _allocate(self, size: int) -> _Held:
         buffer = self._bus.allocate(size)
         return _Held(buffer, pointer(buffer.array), size)
+
+
+def _is_adjacent(tiles: Array) -> bool:
+    return tiles.shape[3] == 1 or tiles.strides[3] == tiles.itemsize
+
+
+def _tile(tiles: Array) -> tuple[int, int, int]:
+    return tiles.shape[1], tiles.shape[3], int(tiles.itemsize > 1)
 
 
 def _lines(tiles: Array) -> Array:

@@ -113,6 +113,10 @@ class RegisterMap:
         """The byte offset of each register and table."""
         return dict(self._layout())
 
+    @cached_property
+    def named(self) -> dict[str, Register]:
+        return {register.name: register for register in self.registers}
+
     def _layout(self) -> Iterator[tuple[str, int]]:
         for index, register in enumerate(self.registers):
             yield register.name, index * WORD_BYTES

@@ -7,16 +7,15 @@ from bandtrack.fixed.program import Format, Word
 from bandtrack.fixed.statistics import GAIN_BITS, MAX_SIDE
 from bandtrack.pipeline.layout import PLANES
 from bandtrack_firmware.register_map import WORD_BITS, Access, Field, Register, RegisterMap, Table
+from bandtrack_firmware.workspace import LAYOUT_DIGEST, PROJECTION_PITCH, QUEUE_ENTRIES
 
 # "BTK" in ASCII, then the revision of this map.
-IDENTITY = 0x42544B02
+IDENTITY = 0x42544B03
 SIDE_BITS = MAX_SIDE.bit_length()
 MOST_BANDS, MOST_CHANNELS, MOST_CELLS = 64, 16, 32 * 32
 MOST_WORD_BITS = program.RESPONSE.width
 TILE_BITS = MOST_BANDS.bit_length()
 CYCLE_BITS = 27
-# A channel's weights start at a multiple of this in the `projection` table.
-PROJECTION_PITCH = 32
 # The fields of `band_sums.Sums` that need a second word.
 LONG_SUMS = ("target_steps", "background_steps", "border_steps", "n_log_n")
 
@@ -82,6 +81,9 @@ _CORE = (
             Field("step", "Learn as `rates` says, then search the crop. Ignored unless idle"),
             Field("measure", "Take the statistics of a one-band crop. Ignored unless idle"),
             Field("reset", "Stop, and clear the faults. Settings and tables are kept"),
+            Field(
+                "track", "Run the host's job in the workspace. Ignored while a command is under way"
+            ),
         ),
     ),
     Register(
@@ -92,7 +94,7 @@ _CORE = (
             Field("done", "The results are ready"),
             Field("idle", "No command or reset is under way"),
             Field("saturated", "The last step clamped a word"),
-            Field("out_of_range", "A read outside the buffer was refused. Set until reset"),
+            Field("out_of_range", "An access outside its buffer was refused. Set until reset"),
             Field("bus_error", "The memory answered with an error. Set until reset"),
             Field("cycles", "Clocks from the command to `done`; stops at its greatest", CYCLE_BITS),
         ),
@@ -188,9 +190,29 @@ _STATISTICS = (
     ),
 )
 
+_ENTRY_BITS = (QUEUE_ENTRIES - 1).bit_length()
+_ALONE = (
+    Register("layout", Access.READ, f"A digest of the workspace's layout: 0x{LAYOUT_DIGEST:08X}"),
+    _setting("workspace", "The workspace's first byte, a multiple of 256"),
+    _setting("workspace_limit", "The byte after its last"),
+    Register(
+        "queue",
+        Access.READ,
+        "The queue of results. `interrupt` is high while any of its four flags is",
+        (
+            Field("waiting", "`head` is not `taken`"),
+            Field("out_of_range", "As in `status`"),
+            Field("bus_error", "As in `status`"),
+            Field("stalled", "The memory has stopped answering a job. Set until reset"),
+            Field("head", "The entry after the last whole job's; 0 after a reset", _ENTRY_BITS),
+        ),
+    ),
+    _number("taken", "The first entry that the host has yet to read", Format(_ENTRY_BITS, 0)),
+)
+
 REGISTERS = RegisterMap(
     "bandtrack",
-    (*_CORE, *_CROP, *_CONTROL, *_COEFFICIENTS, *_READINGS, *_STATISTICS),
+    (*_CORE, *_CROP, *_CONTROL, *_COEFFICIENTS, *_READINGS, *_STATISTICS, *_ALONE),
     (
         _table(
             "emphasis", "Each channel pair's weight in size", MOST_CHANNELS // 2, program.EMPHASIS
@@ -208,3 +230,5 @@ REGISTERS = RegisterMap(
         ),
     ),
 )
+# A wait on this register may sleep until the interrupt.
+INTERRUPT_OFFSET = REGISTERS.offsets["queue"]

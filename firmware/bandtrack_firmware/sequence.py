@@ -30,10 +30,11 @@ from bandtrack_firmware.register_map import WORD_BITS
 from bandtrack_firmware.registers import (
     IDENTITY,
     LONG_SUMS,
-    PROJECTION_PITCH,
     REGISTERS,
     by_register,
 )
+from bandtrack_firmware.slots import tables
+from bandtrack_firmware.workspace import LAYOUT_DIGEST
 
 # A command's deadline in clocks: several times all of a step's arithmetic, and for each sample
 # the time of a read that nothing overlaps.
@@ -44,7 +45,8 @@ _CYCLES_A_SAMPLE = 4
 _RESET_CYCLES = 50_000
 _FAULTS = {
     "bus_error": "the memory answered the core with a bus error",
-    "out_of_range": "the core was asked to read outside the frame buffer, and refused",
+    "out_of_range": "the core was asked to reach outside a buffer, and refused",
+    "stalled": "the memory has stopped answering the core",
 }
 _COEFFICIENTS = by_register(COEFFICIENT_WORDS)
 _CONTROL = by_register(CONTROL_WORDS)
@@ -60,13 +62,14 @@ class CoreDriver:
 
     `cycles` are those of the last command, and `total_cycles` of all. `copy_seconds` is the time
     spent so far in copying and flushing pixels, and `wait_seconds` in waiting for the core.
+    `resets` counts those that have been asked for.
     """
 
     def __init__(self, bus: Bus, config: CoreConfig) -> None:
         self.config = config
-        self.cycles = self.total_cycles = 0
+        self.cycles = self.total_cycles = self.resets = 0
         self.copy_seconds = self.wait_seconds = 0.0
-        self._registers = registers = Registers(bus, REGISTERS)
+        self.registers = registers = Registers(bus, REGISTERS)
         if (found := registers["identity"]) != IDENTITY:
             raise BandtrackError(
                 f"the fabric does not hold this release's core (its identity is {found:#010x}, "
@@ -77,41 +80,44 @@ class CoreDriver:
                 f"the core was built for another configuration (its digest is {found:#010x}, "
                 f"not {config.digest:#010x}): run `bandtrack build`"
             )
+        if registers["layout"] != LAYOUT_DIGEST:
+            raise BandtrackError(
+                "the core was built for another control step: run `bandtrack build`"
+            )
         self._tables: dict[str, Ints] = {}
         self._deadline: int | None = None  # of the command under way
         self._clean = self._closed = False
-        self._prepare()
-        self._store = FrameStore(bus, config)
+        self.prepare()
+        self.store = FrameStore(bus, config)
 
     @property
     def accesses(self) -> int:
         """Register accesses so far, with each wait for the core as one."""
-        return self._registers.accesses
+        return self.registers.accesses
 
     def frame_buffer(self, shape: tuple[int, ...], dtype: DTypeLike = np.uint16) -> Array:
         """An array that the core reads in place. It is the caller's to fill, until `close`."""
         self._check_open()
-        return self._store.frame_buffer(shape, dtype)
+        return self.store.frame_buffer(shape, dtype)
+
+    def has_room(self, tiles: Array) -> bool:
+        """Whether the core can see a whole frame like this at once, as its jobs need."""
+        self._check_open()
+        return self.store.has_room(tiles)
 
     def load(self, coefficients: Coefficients) -> None:
         """Write the coefficients. Tables that the core already has are skipped."""
-        self._prepare()
-        given, update = coefficients, self._registers.update
+        self.prepare()
+        given, update = coefficients, self.registers.update
         self.config.check_bands(len(given.mix))
         update("picks", *given.picks)
         for plane, bias in enumerate(given.biases):
             update(f"bias_{plane}", bias)
         self._write(given, _COEFFICIENTS)
-        gap = PROJECTION_PITCH - given.projection.shape[1]
-        tables = {
-            "mix": np.pad(given.mix, (0, self.config.max_bands - len(given.mix))),
-            "projection": np.pad(given.projection, ((0, 0), (0, gap))),
-            "emphasis": given.emphasis,
-            **given.maps,
-        }
-        for name, table in tables.items():
+        mix = np.pad(given.mix, (0, self.config.max_bands - len(given.mix)))
+        for name, table in {**tables(given), "mix": mix}.items():
             if not np.array_equal(self._tables.pop(name, ()), table):
-                self._registers.load(name, np.ravel(table).tolist())
+                self.registers.load(name, table.tolist())
             self._tables[name] = np.array(table)
 
     def step(self, crop: Frame, control: Control) -> Readings:
@@ -123,7 +129,7 @@ class CoreDriver:
         _, lines, _, samples = crop.tiles.shape
         self.config.check_bands(lines * samples)
         self._point_at(crop.tiles, max_crop(self.config.grid))
-        update, (first, second, third) = self._registers.update, control.gains
+        update, (first, second, third) = self.registers.update, control.gains
         update("row_phase", control.rows.phase)
         update("column_phase", control.columns.phase)
         update("steps", control.rows.step, control.columns.step)
@@ -131,27 +137,27 @@ class CoreDriver:
         update("exposure", third.mantissa, control.ceiling)
         update("exponents", first.exponent, second.exponent, third.exponent)
         self._write(control, _CONTROL)
-        self._command("step", crop.tiles)
+        self.command("step", _deadline(crop.tiles))
 
     def finish(self) -> Readings:
         """Wait for the step that was started."""
-        saturated = bool(self._wait()["saturated"])
+        saturated = bool(self.wait("status", "done")["saturated"])
         words = {
             names[field]: value
             for register, names in _READINGS.items()
-            for field, value in self._registers.read(register).items()
+            for field, value in self.registers.read(register).items()
         }
         return Readings(**words, saturated=saturated)
 
     def band_sums(self, frame: Frame, band: int, gain: int, region: Region) -> Sums:
         """`fixed.statistics.band_sums` with `entropy_bits` of the mean, taken by the fabric."""
-        tiles, registers = frame.band(band)[:, None, :, None], self._registers
+        tiles, registers = frame.band(band)[:, None, :, None], self.registers
         self._point_at(tiles, MAX_SIDE)
         registers.update("level_gain", gain)
         registers.update("region_start", region.left, region.top)
         registers.update("region_stop", region.right, region.bottom)
-        self._command("measure", tiles)
-        self._wait()
+        self.command("measure", _deadline(tiles))
+        self.wait("status", "done")
         return Sums(
             *(
                 registers[f"{name}_low"] | registers[f"{name}_high"] << WORD_BITS
@@ -165,8 +171,9 @@ class CoreDriver:
         """Abandon the command under way, if there is one."""
         if not self._closed and (self._deadline is not None or not self._clean):
             self._deadline, self._clean = None, False
-            self._registers.write("command", reset=1)
-            self._clean = bool(self._registers.wait("status", "idle", cycles=_RESET_CYCLES)["idle"])
+            self.resets += 1
+            self.registers.write("command", reset=1)
+            self._clean = bool(self.registers.wait("status", "idle", cycles=_RESET_CYCLES)["idle"])
 
     def close(self) -> None:
         """Stop the core, and free the buffers. The bus stays open."""
@@ -178,72 +185,92 @@ class CoreDriver:
                 self.reset()
         finally:
             self._closed = True
-            self._store.free()
+            self.store.free()
 
     def _check_open(self) -> None:
         if self._closed:
             raise BandtrackError("the core's driver is closed")
 
-    def _prepare(self) -> None:
+    def prepare(self) -> None:
         """Make sure that the core is idle, since its settings must not change while it works."""
         self._check_open()
         if self._deadline is not None:
             raise BandtrackError("the core is still at work: collect its result first")
         self.reset()
         if not self._clean:
-            raise CoreError("the memory still owes the core a read: load the bitstream again")
+            raise CoreError("the memory still owes the core an answer: load the bitstream again")
 
     def _write(self, record: Coefficients | Control, registers: dict[str, dict[str, str]]) -> None:
         for register, names in registers.items():
-            self._registers.update(register, *[getattr(record, name) for name in names.values()])
+            self.registers.update(register, *[getattr(record, name) for name in names.values()])
 
     def _point_at(self, tiles: Array, longest: int) -> None:
-        self._prepare()
-        rows, lines, columns, samples = tiles.shape
+        self.prepare()
+        rows, _, columns, _ = tiles.shape
         if not (0 < rows <= longest and 0 < columns <= longest):
             raise InputError(f"the core reads 1 to {longest} pixels a side, not {columns}x{rows}")
         began = perf_counter()
-        base, limit, address, (row, line, column) = self._store.place(tiles)
+        base, limit, address, (row, line, column), tile = self.store.place(tiles)
         self.copy_seconds += perf_counter() - began
-        update = self._registers.update
+        update = self.registers.update
         update("base", base)
         update("limit", limit)
         update("address", address)
         update("size", rows, columns)
-        update("tile", lines, samples, tiles.itemsize > 1)
+        update("tile", *tile)
         update("row_stride", row)
         update("line_stride", line)
         update("column_stride", column)
 
-    def _command(self, name: str, tiles: Array) -> None:
-        lines = tiles.size // tiles.shape[3]
+    def command(self, name: str, deadline: int) -> None:
+        """Give the prepared core a command, which must end within `deadline` clocks."""
+        if name == "track":
+            self._tables.clear()
         # Set first, so that an interruption from here on leads to a reset.
-        self._deadline = _FIXED_CYCLES + _CYCLES_A_LINE * lines + _CYCLES_A_SAMPLE * tiles.size
+        self._deadline = deadline
         try:
-            self._registers.write("command", **{name: 1})
+            self.registers.write("command", **{name: 1})
         except BaseException:
             self.reset()
             raise
 
-    def _wait(self) -> dict[str, int]:
+    def wait(self, register: str, flag: str) -> dict[str, int]:
+        """Wait until a flag of `status` or `queue` ends the command, and return that register."""
         self._check_open()
         if self._deadline is None:
             raise BandtrackError("the core has not been started")
         began = perf_counter()
         try:
-            status = self._registers.wait("status", "done", *_FAULTS, cycles=self._deadline)
-            for flag, fault in _FAULTS.items():
-                if status[flag]:
-                    raise CoreError(f"{fault}; the core was reset")
-            if not status["done"]:
+            fields = self.watch(register, flag, self._deadline)
+            if not fields[flag]:
                 raise CoreError(
-                    f"the core had not finished after {status['cycles']:,} cycles, and was reset"
+                    f"the core had not finished after {self._deadline:,} cycles, and was reset"
                 )
         except BaseException:
             self.reset()
             raise
         self._deadline = None
         self.wait_seconds += perf_counter() - began
-        self.cycles = status["cycles"]
-        self.total_cycles += self.cycles
-        return status
+        self.count(fields.get("cycles", 0))
+        return fields
+
+    def watch(self, register: str, flag: str, cycles: int) -> dict[str, int]:
+        """The register, once `flag` is set or `cycles` have passed. A fault resets the core."""
+        faults = [name for name in _FAULTS if name in REGISTERS.named[register].placed]
+        fields = self.registers.wait(register, flag, *faults, cycles=cycles)
+        for name in faults:
+            if fields[name]:
+                self._clean = False
+                self.reset()
+                raise CoreError(f"{_FAULTS[name]}; the core was reset")
+        return fields
+
+    def count(self, cycles: int) -> None:
+        """Note the cycles of a command that has ended."""
+        self.cycles = cycles
+        self.total_cycles += cycles
+
+
+def _deadline(tiles: Array) -> int:
+    lines: int = tiles.size // tiles.shape[3]
+    return _FIXED_CYCLES + _CYCLES_A_LINE * lines + _CYCLES_A_SAMPLE * tiles.size

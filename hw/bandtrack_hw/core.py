@@ -1,199 +1,196 @@
 # amaranth: UnusedElaboratable=no
-"""The whole core: its registers, its read master, and the blocks between them."""
+"""The whole core: its registers, its bus masters, its scheduler and its engine."""
 
-from functools import reduce
-from operator import or_
 from typing import Any
 
 from amaranth import Cat, Module, Mux, ResetInserter, Signal, Value
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from bandtrack.bands.sums import Sums
 from bandtrack.fixed.config import CoreConfig
-from bandtrack.fixed.program import READING_WORDS, Word
-from bandtrack.pipeline.layout import PLANES
-from bandtrack_firmware.registers import IDENTITY, LONG_SUMS, REGISTERS, location
-from bandtrack_hw.axi import Reader, RegisterFile, lite_signature, read_signature
-from bandtrack_hw.features import Features
-from bandtrack_hw.fetch import Fetch
-from bandtrack_hw.filter import Filter
-from bandtrack_hw.lib.ports import SETTINGS, owners
-from bandtrack_hw.lib.skid import Skid
-from bandtrack_hw.planes import Planes
-from bandtrack_hw.resample import Resample
-from bandtrack_hw.statistics import BandStatistics
+from bandtrack_firmware.registers import IDENTITY, REGISTERS
+from bandtrack_firmware.workspace import LAYOUT_DIGEST
+from bandtrack_hw import stepping
+from bandtrack_hw.axi import (
+    Reader,
+    RegisterFile,
+    Writer,
+    lite_signature,
+    read_signature,
+    read_write_signature,
+)
+from bandtrack_hw.engine import STEP_SIGNATURE, Engine
+from bandtrack_hw.lib.pipeline import delay
+from bandtrack_hw.lib.ports import forward
+from bandtrack_hw.scheduler.block import Scheduler
 
-# Clocks from a command until the blocks' `done` and `idle` levels tell of it, not of the last.
+# Clocks from a reset command until the masters' `idle` levels tell of it.
 _SETTLING = 6
+# A job that has heard nothing from the memory for 2**this clocks has stalled. That is over twice
+# the arithmetic of any step.
+_PATIENCE_BITS = 18
 
 
 class Core(wiring.Component):
-    """`CoreModel.step` and `fixed.statistics.band_sums`, behind two AXI ports.
+    """Runs jobs alone, or single steps and band statistics for its host.
 
-    `control` serves `bandtrack_firmware.registers.REGISTERS`, and `memory` reads the crop.
-    Settings and tables must not be written while the status is not `idle`.
-
-    A step runs Fetch, Planes, Resample, Features and Filter as one pipeline, and the Filter may
-    learn the previous sample while the crop is still being read. The reset command stops them all,
-    and ends when the reads that are on the bus have come back.
+    `control` serves `bandtrack_firmware.registers.REGISTERS`. `state` reads and writes the
+    workspace, and `frame0` and those after it read the frame. Settings and tables must not be
+    written while the status is not `idle`. The reset command stops all work, and ends when the
+    bursts that are on the buses have.
     """
 
     def __init__(self, config: CoreConfig) -> None:
+        bits, self._digest = config.bus_bits, config.digest
         self._registers = RegisterFile(REGISTERS)
-        self._reader = Reader(config.bus_bits)
-        self._fetch = Fetch(config)
-        self._planes = Planes(config)
-        self._resample = Resample(config)
-        self._features = Features(config)
-        self._filter = Filter(config)
-        self._statistics = BandStatistics(config.entropy_bits)
-        self._stages = (self._planes, self._resample, self._features, self._filter)
-        self._digest = config.digest
+        self._scheduler, self._engine = Scheduler(config), Engine(config)
+        self._loader, self._storer = Reader(bits), Writer(bits)
+        self._readers = {f"frame{port}": Reader(bits) for port in range(config.ports)}
+        self._masters = (self._loader, self._storer, *self._readers.values())
         super().__init__(
-            {"control": In(lite_signature()), "memory": Out(read_signature(config.bus_bits))}
+            {
+                "control": In(lite_signature()),
+                "state": Out(read_write_signature(bits)),
+                **{name: Out(read_signature(bits)) for name in self._readers},
+                "interrupt": Out(1),
+            }
         )
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        registers, reader = self._registers, self._reader
-        m.submodules.registers, m.submodules.reader = registers, reader
+        m.submodules.registers = registers = self._registers
         wiring.connect(m, wiring.flipped(self.control), registers.axi)
-        wiring.connect(m, wiring.flipped(self.memory), reader.axi)
-        m.d.comb += [registers.identity.eq(IDENTITY), registers.digest.eq(self._digest)]
+        m.d.comb += [
+            registers.identity.eq(IDENTITY),
+            registers.digest.eq(self._digest),
+            registers.layout.eq(LAYOUT_DIGEST),
+        ]
+        # All that the reset command clears. The bus ports must finish what they have begun.
+        work, resetting = Module(), self._reset(m)
+        m.submodules.work = ResetInserter(resetting)(work)
+        work.submodules.scheduler, work.submodules.engine = self._scheduler, self._engine
 
-        # All that the reset command clears. The two bus ports must finish what they have begun.
-        work = Module()
-        m.submodules.work = ResetInserter(reader.abort)(work)
-        for name in ("fetch", "planes", "resample", "features", "filter", "statistics"):
-            work.submodules[name] = getattr(self, f"_{name}")
-        measuring = self._sequence(m, work)
-        self._join(work, measuring)
-        self._set_crop(m)
-        self._set_step(m)
-        self._load_tables(m)
-        self._report(m)
+        alone, asked = delay(work, ~self._scheduler.idle), STEP_SIGNATURE.create()
+        stepping.describe_step(m, registers, asked)
+        stepping.describe_statistics(m, registers, self._engine.setup)
+        stepping.report(m, registers, self._engine.step.readings, self._engine.sums)
+        self._serve_commands(work, asked.start, resetting)
+        self._share_engine(work, asked, alone)
+        self._reach_workspace(m)
+        self._reach_frames(m, alone)
+        self._report(work)
         return m
 
-    def _sequence(self, m: Module, work: Module) -> Value:
-        """Serves the commands and the status. Returns whether the last command was `measure`."""
-        command, status, reader = self._registers.command, self._registers.status, self._reader
-        age = Signal(_SETTLING)
-        m.d.sync += age.eq(Cat(command.reset, age))
-        with m.If(command.reset):
-            m.d.sync += reader.abort.eq(1)
-        with m.Elif(reader.idle & ~age.any()):
-            m.d.sync += reader.abort.eq(0)
+    def _reset(self, m: Module) -> Value:
+        asked, age, resetting = self._registers.command.reset, Signal(_SETTLING), Signal()
+        m.d.sync += age.eq(Cat(asked, age))
+        with m.If(asked):
+            m.d.sync += resetting.eq(1)
+        with m.Elif(Cat(master.idle for master in self._masters).all() & ~age.any()):
+            m.d.sync += resetting.eq(0)
+        m.d.comb += [master.abort.eq(resetting) for master in self._masters]
+        return resetting
 
-        busy, measuring, finished = Signal(), Signal(), Signal()
-        begun = Signal(_SETTLING)
-        accepted = (command.step | command.measure) & status.idle
-        complete = self._planes.done & self._features.done & self._filter.done
-        work.d.sync += [
-            begun.eq(Cat(accepted, begun)),
-            finished.eq(Mux(measuring, self._statistics.done, complete)),
-            self._fetch.start.eq(accepted),
-            self._statistics.start.eq(accepted & ~command.step),
-            *(block.start.eq(accepted & command.step) for block in self._stages),
-        ]
-        cycles, stopped = Signal.like(status.cycles), Signal()
-        with work.If(accepted):
-            work.d.sync += [busy.eq(1), status.done.eq(0), measuring.eq(~command.step)]
-            work.d.sync += [cycles.eq(0), stopped.eq(0)]
-        with work.Elif(busy):
-            with work.If(~stopped):
-                work.d.sync += [cycles.eq(cycles + 1), stopped.eq(cycles[1:].all())]
-            with work.If(finished & ~begun.any()):
-                work.d.sync += [busy.eq(0), status.done.eq(1)]
+    def _serve_commands(self, m: Module, start: Value, resetting: Value) -> None:
+        command, status = self._registers.command, self._registers.status
+        scheduler, engine, busy = self._scheduler, self._engine, Signal()
+        steps = (command.step | command.measure) & status.idle & scheduler.idle
+        tracks = command.track & status.idle & ~steps
         m.d.comb += [
-            status.idle.eq(~busy & ~reader.abort),
-            status.saturated.eq(self._features.saturated | self._filter.saturated),
-            status.out_of_range.eq(reader.out_of_range),
-            status.bus_error.eq(reader.bus_error),
-            status.cycles.eq(cycles),
+            status.idle.eq(~busy & ~resetting),
+            status.saturated.eq(engine.step.saturated),
+            start.eq(steps),
+            scheduler.forget.eq(steps & command.step),
         ]
-        return measuring
+        stopped = Signal()
+        with m.If(steps | tracks):
+            m.d.sync += [busy.eq(1), status.done.eq(0), status.cycles.eq(0), stopped.eq(0)]
+            m.d.sync += [scheduler.asked.eq(tracks), engine.measuring.eq(steps & ~command.step)]
+        with m.Elif(busy):
+            with m.If(~stopped):
+                m.d.sync += [
+                    status.cycles.eq(status.cycles + 1),
+                    stopped.eq(status.cycles[1:].all()),
+                ]
+            with m.If(Mux(scheduler.asked, scheduler.served, engine.step.done)):
+                m.d.sync += [
+                    busy.eq(0),
+                    status.done.eq(1),
+                    scheduler.asked.eq(0),
+                    engine.measuring.eq(0),
+                ]
 
-    def _join(self, m: Module, measuring: Value) -> None:
-        fetch, planes, statistics = self._fetch, self._planes, self._statistics
-        wiring.connect(m, fetch.requests, self._reader.requests)
-        wiring.connect(m, self._reader.data, fetch.data)
-        wiring.connect(m, planes.o, self._resample.i)
-        wiring.connect(m, self._resample.o, self._features.i)
-        wiring.connect(m, self._features.o, self._filter.i)
-        wiring.connect(m, self._filter.shift, self._features.shift)
-
-        # For the statistics a piece is one sample, and the other lanes hold zero.
-        m.submodules.band = band = Skid(statistics.i.payload.shape())
-        wiring.connect(m, band.o, statistics.i)
+    def _share_engine(self, m: Module, asked: Any, alone: Value) -> None:
+        """The engine takes its step and its tables from the scheduler, or else from the host."""
+        planned, step = self._scheduler.engine, self._engine.step
+        for name in ("crop", "coefficients", "control"):
+            either = (Value.cast(getattr(source, name)) for source in (planned, asked))
+            m.d.sync += getattr(step, name).eq(Mux(alone, *either))
         m.d.comb += [
-            planes.i.payload.eq(fetch.o.payload),
-            planes.i.valid.eq(fetch.o.valid & ~measuring),
-            band.i.payload.eq(reduce(or_, fetch.o.p.samples)),
-            band.i.valid.eq(fetch.o.valid & measuring),
-            fetch.o.ready.eq(Mux(measuring, band.i.ready, planes.i.ready)),
+            step.start.eq(delay(m, planned.start | asked.start, 2)),
+            *(
+                getattr(step, n).eq(getattr(planned, n))
+                for n in ("may_read", "may_learn", "may_search")
+            ),
+            *(getattr(planned, n).eq(getattr(step, n)) for n in ("done", "readings", "saturated")),
         ]
-
-    def _set_crop(self, m: Module) -> None:
-        given, crop, setup = self._registers, self._fetch.crop, self._statistics.setup
-        for name in ("address", "row_stride", "line_stride", "column_stride"):
-            m.d.comb += crop[name].eq(getattr(given, name))
-        for target, source in (
-            (crop, given.size),
-            (crop, given.tile),
-            (setup, given.region_start),
-            (setup, given.region_stop),
-        ):
-            m.d.comb += [target[name].eq(source[name]) for name in source.shape().members]
-        for block in (setup, self._resample):
-            m.d.comb += [block.height.eq(given.size.rows), block.width.eq(given.size.columns)]
-        m.d.comb += [
-            self._reader.base.eq(given.base),
-            self._reader.limit.eq(given.limit),
-            setup.gain.eq(given.level_gain),
-        ]
-
-    def _set_step(self, m: Module) -> None:
-        given, planes, resample = self._registers, self._planes, self._resample
-        mantissas = (given.gains.plane_0, given.gains.plane_1, given.exposure.plane_2)
-        for plane in range(PLANES):
-            m.d.comb += [
-                planes.gains[plane].mantissa.eq(mantissas[plane]),
-                planes.gains[plane].exponent.eq(given.exponents[f"plane_{plane}"]),
-                planes.biases[plane].eq(getattr(given, f"bias_{plane}")),
+        for name in self._scheduler.memories:
+            swapped, port = getattr(self._scheduler, name), getattr(self._engine, name)
+            if name not in self._registers.signature.members:
+                wiring.connect(m, swapped, port)
+                continue
+            written = getattr(self._registers, name)
+            m.d.sync += [
+                port.addr.eq(Mux(alone, swapped.addr, written.addr)),
+                port.data.eq(Mux(alone, swapped.data, written.data)),
+                port.en.eq(
+                    Mux(alone, swapped.en, written.en & (written.addr < port.signature.depth))
+                ),
             ]
+
+    def _reach_workspace(self, m: Module) -> None:
+        registers, memory = self._registers, self._scheduler.memory
+        m.submodules.loader, m.submodules.storer = loader, storer = self._loader, self._storer
+        for master, request in ((loader, memory.read), (storer, memory.write)):
+            forward(m, self.state, master.axi, master.axi.signature.members)
+            m.d.comb += [
+                master.base.eq(registers.workspace),
+                master.limit.eq(registers.workspace_limit),
+                master.requests.valid.eq(request.valid),
+                master.requests.payload.eq(request.payload),
+            ]
+        wiring.connect(m, loader.data, memory.loaded)
+        wiring.connect(m, memory.stored, storer.data)
         m.d.comb += [
-            planes.picks[0].eq(given.picks.plane_0),
-            planes.picks[1].eq(given.picks.plane_1),
-            planes.ceiling.eq(given.exposure.ceiling),
-            resample.rows.phase.eq(given.row_phase),
-            resample.rows.step.eq(given.steps.rows),
-            resample.columns.phase.eq(given.column_phase),
-            resample.columns.step.eq(given.steps.columns),
+            memory.room.eq(storer.room),
+            self._scheduler.written.eq(storer.idle),
+            self._scheduler.workspace.eq(registers.workspace),
         ]
-        for name, word in SETTINGS.items():
-            m.d.comb += [port.eq(self._field(name, word)) for port in owners(name, self._stages)]
 
-    def _load_tables(self, m: Module) -> None:
-        """Each table goes to the ports of its name, which may be shorter."""
-        for table in REGISTERS.tables:
-            source = getattr(self._registers, table.name)
-            for port in owners(table.name, self._stages):
-                m.d.comb += [port.addr.eq(source.addr), port.data.eq(source.data)]
-                m.d.comb += port.en.eq(source.en & (source.addr < port.signature.depth))
-
-    def _field(self, name: str, word: Word) -> Value:
-        """The bits of the register file that hold a declared word."""
-        register, field = location(name, word)
-        whole = getattr(self._registers, register)
-        return whole if field == register else whole[field]
+    def _reach_frames(self, m: Module, alone: Value) -> None:
+        registers, scheduler, engine = self._registers, self._scheduler, self._engine
+        base = delay(m, Mux(alone, scheduler.base, registers.base))
+        limit = delay(m, Mux(alone, scheduler.limit, registers.limit))
+        for port, (name, reader) in enumerate(self._readers.items()):
+            m.submodules[name] = reader
+            forward(m, getattr(self, name), reader.axi, reader.axi.signature.members)
+            wiring.connect(m, engine.requests[port], reader.requests)
+            wiring.connect(m, reader.data, engine.data[port])
+            m.d.comb += [reader.base.eq(base), reader.limit.eq(limit)]
 
     def _report(self, m: Module) -> None:
-        registers = self._registers
-        for name, word in READING_WORDS.items():
-            (port,) = owners(name, self._stages)
-            m.d.comb += self._field(name, word).eq(port)
-        for name in Sums._fields:
-            words = (f"{name}_low", f"{name}_high") if name in LONG_SUMS else (name,)
-            target = Cat(getattr(registers, word) for word in words)
-            m.d.comb += target.eq(self._statistics.sums[name])
+        """The faults, the queue and the interrupt."""
+        status, queue, scheduler = self._registers.status, self._registers.queue, self._scheduler
+        for fault in ("out_of_range", "bus_error"):
+            seen = delay(m, Cat(getattr(master, fault) for master in self._masters).any())
+            m.d.comb += [status[fault].eq(seen), queue[fault].eq(seen)]
+        answers = [self.state.bvalid, *(getattr(self, n).rvalid for n in ("state", *self._readers))]
+        silence, heard = Signal(_PATIENCE_BITS + 1), delay(m, Cat(*answers, scheduler.idle).any())
+        m.d.sync += [
+            silence.eq(Mux(heard, 0, silence + 1)),
+            queue.stalled.eq(queue.stalled | silence[-1]),
+            queue.waiting.eq(scheduler.head != self._registers.taken),
+            queue.head.eq(scheduler.head),
+            self.interrupt.eq(queue.waiting | queue.stalled | queue.out_of_range | queue.bus_error),
+        ]
+        m.d.comb += scheduler.taken.eq(self._registers.taken)

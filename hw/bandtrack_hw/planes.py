@@ -7,18 +7,17 @@ from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from bandtrack.fixed.config import CoreConfig
-from bandtrack.fixed.program import BIAS, EXPONENT, GAIN, LIGHT, MIX, SAMPLE
+from bandtrack.fixed.program import BIAS, EXPONENT, LIGHT, MIX, SAMPLE
 from bandtrack.pipeline.layout import LEVELS, PLANES
 from bandtrack_hw.fetch import TILE_LANES, lanes, piece_layout
 from bandtrack_hw.lib.pipeline import Pipeline, Timed
 from bandtrack_hw.lib.stalling import outlet, stalling
 from bandtrack_hw.lib.tables import TableSignature, shape
+from bandtrack_hw.lib.words import GAIN
 from bandtrack_hw.mixer import Mixer
-from bandtrack_hw.taps import tap
 
 LEVEL_BITS = (LEVELS - 1).bit_length()
 PIXEL = data.ArrayLayout(LEVEL_BITS, PLANES)
-_GAIN = data.StructLayout({"mantissa": shape(GAIN), "exponent": shape(EXPONENT)})
 # The widest unsigned operand of one multiplier.
 _OPERAND_BITS = 17
 
@@ -41,7 +40,7 @@ class Planes(wiring.Component):
                 "start": In(1),
                 "picks": In(data.ArrayLayout(range(config.max_bands), 2)),
                 "mix": In(TableSignature(MIX, config.max_bands)),
-                "gains": In(data.ArrayLayout(_GAIN, PLANES)),
+                "gains": In(data.ArrayLayout(GAIN, PLANES)),
                 "biases": In(data.ArrayLayout(shape(BIAS), PLANES)),
                 "ceiling": In(shape(SAMPLE)),
                 "i": In(stream.Signature(piece_layout(config))),
@@ -76,7 +75,6 @@ class Planes(wiring.Component):
             out.payload.eq(pixel.value),
             out.valid.eq(p.at(valid, pixel.age, flag=True)),
         ]
-        tap(platform, "planes", out.valid & out.ready, *out.payload)
 
         p = Pipeline(m)
         sample, taken = Timed(values.second), Timed(mixer.o.valid & out.ready)

@@ -1,4 +1,4 @@
-// The Verilated core, with an AXI4-Lite master on its registers and a memory on its read port.
+// The Verilated core, with an AXI4-Lite master on its registers and a memory on its own masters.
 // The clock loop is here so that Python pays for one call per access, not per cycle.
 
 #include <algorithm>
@@ -24,6 +24,7 @@ struct State {
     uint64_t cycles;
     uint64_t accesses;
     uint64_t beats;
+    uint64_t written_beats;
     uint64_t stray_beats;
     uint64_t first_stray_address;
     uint64_t failing_beats;
@@ -37,12 +38,64 @@ struct State {
 struct Burst {
     uint64_t due, address;
     uint32_t beats;
+    uint8_t response = kOkay;
 };
 
 struct Region {
-    const uint8_t* bytes;
+    uint8_t* bytes;
     uint64_t size;
 };
+
+// One direction of an AXI master. Each burst holds its place until it has been answered in full.
+struct Port {
+    const CData* address_valid;
+    CData* address_ready;
+    const IData* address;
+    const CData* length;
+    void* data;
+    CData *data_valid, *data_ready, *last;
+    CData* response;
+    CData* response_valid = nullptr;  // of a write
+    std::deque<Burst> bursts = {}, written = {};
+};
+
+// Each adds a port if the design has it. For any other the second overload is chosen.
+#define READS(name)                                                                           \
+    template <class Top>                                                                      \
+    auto reads_##name(Top& t, std::vector<Port>& ports)->decltype(void(t.name##_arvalid)) {   \
+        ports.push_back({&t.name##_arvalid, &t.name##_arready, &t.name##_araddr,              \
+                         &t.name##_arlen, &t.name##_rdata, &t.name##_rvalid,                  \
+                         &t.name##_rready, &t.name##_rlast, &t.name##_rresp});                \
+    }                                                                                         \
+    template <class... Others>                                                                \
+    void reads_##name(const Others&...) {}
+#define WRITES(name)                                                                          \
+    template <class Top>                                                                      \
+    auto writes_##name(Top& t, std::vector<Port>& ports)->decltype(void(t.name##_awvalid)) {  \
+        ports.push_back({&t.name##_awvalid, &t.name##_awready, &t.name##_awaddr,              \
+                         &t.name##_awlen, &t.name##_wdata, &t.name##_wvalid,                  \
+                         &t.name##_wready, &t.name##_wlast, &t.name##_bresp,                  \
+                         &t.name##_bvalid});                                                  \
+    }                                                                                         \
+    template <class... Others>                                                                \
+    void writes_##name(const Others&...) {}
+
+READS(m_axi_state)
+READS(m_axi_frame0)
+READS(m_axi_frame1)
+READS(m_axi_frame2)
+WRITES(m_axi_state)
+WRITES(m_axi_frame0)
+
+// Verilator renames a port that is called as a word of C++ or of its compilers is.
+template <class Top>
+auto interrupted(const Top& top) -> decltype(bool(top.__SYM__interrupt)) {
+    return top.__SYM__interrupt;
+}
+template <class... Others>
+bool interrupted(const Others&...) {
+    return false;
+}
 
 // The register handshakes of one clock.
 struct Handshakes {
@@ -68,7 +121,15 @@ void log_taps(const Others&...) {}
 
 class Simulator {
 public:
-    Simulator(State* state, uint32_t seed) : state_(*state), random_(seed) { reset(); }
+    Simulator(State* state, uint32_t seed) : state_(*state), random_(seed) {
+        reads_m_axi_state(top_, reads_);
+        reads_m_axi_frame0(top_, reads_);
+        reads_m_axi_frame1(top_, reads_);
+        reads_m_axi_frame2(top_, reads_);
+        writes_m_axi_state(top_, writes_);
+        writes_m_axi_frame0(top_, writes_);
+        reset();
+    }
     ~Simulator() { top_.final(); }
 
     std::map<uint64_t, Region> regions;
@@ -80,8 +141,11 @@ public:
         top_.s_axi_bready = top_.s_axi_rready = 1;
         top_.s_axi_wstrb = 0xF;
         for (int i = 0; i < kResetCycles; i++) {
-            bursts_.clear();
-            top_.m_axi_arready = top_.m_axi_rvalid = 0;
+            for (Port& port : reads_) port.bursts = {}, *port.address_ready = *port.data_valid = 0;
+            for (Port& port : writes_) {
+                port.bursts = port.written = {};
+                *port.address_ready = *port.data_ready = *port.response_valid = 0;
+            }
             tick();
         }
         top_.aresetn = 1;
@@ -120,6 +184,11 @@ public:
         return word;
     }
 
+    bool sleep(uint64_t cycles) {
+        while (cycles-- && !interrupted(top_)) tick();
+        return interrupted(top_);
+    }
+
     Handshakes tick() {
         top_.aclk = 0;
         top_.eval();
@@ -131,25 +200,26 @@ public:
                               top_.s_axi_rdata,
                               top_.s_axi_bresp};
         log_taps(top_, taps);
-        const bool beat_taken = top_.m_axi_rvalid && top_.m_axi_rready;
-        if (top_.m_axi_arvalid && top_.m_axi_arready)
-            bursts_.push_back({state_.cycles + latency(), top_.m_axi_araddr, top_.m_axi_arlen + 1u});
+        unsigned taken = 0;  // a bit for each port that reads
+        for (size_t i = 0; i < reads_.size(); i++) {
+            taken |= (*reads_[i].data_valid && *reads_[i].data_ready) << i;
+            take_address(reads_[i]);
+        }
+        for (Port& port : writes_) {
+            if (*port.data_valid && *port.data_ready) write_beat(port);
+            take_address(port);
+        }
         top_.aclk = 1;
         top_.eval();
         state_.cycles++;
 
-        if (beat_taken) {
-            top_.m_axi_rvalid = 0;
-            if (top_.m_axi_rlast) bursts_.pop_front();
-        }
-        top_.m_axi_arready = !stall() && bursts_.size() < state_.outstanding;
-        const bool due = !bursts_.empty() && bursts_.front().due <= state_.cycles;
-        if (due && !top_.m_axi_rvalid && !state_.hung && !stall()) offer_beat();
+        for (size_t i = 0; i < reads_.size(); i++) serve_reads(reads_[i], taken >> i & 1);
+        for (Port& port : writes_) serve_writes(port);
         return seen;
     }
 
 private:
-    static constexpr uint64_t kBeatBytes = sizeof(Vtop::m_axi_rdata);
+    static constexpr uint64_t kBeatBytes = sizeof(Vtop::m_axi_frame0_rdata);
 
     uint32_t latency() {
         return state_.least_latency + random_() % (state_.most_latency - state_.least_latency + 1);
@@ -157,7 +227,68 @@ private:
 
     bool stall() { return state_.stall_percent && random_() % 100 < state_.stall_percent; }
 
-    const uint8_t* find_beat(uint64_t address) const {
+    bool is_due(const std::deque<Burst>& bursts) {
+        return !bursts.empty() && bursts.front().due <= state_.cycles && !state_.hung && !stall();
+    }
+
+    void take_address(Port& port) {
+        if (*port.address_valid && *port.address_ready)
+            port.bursts.push_back({state_.cycles + latency(), *port.address, *port.length + 1u});
+    }
+
+    void serve_reads(Port& port, bool taken) {
+        if (taken) {
+            *port.data_valid = 0;
+            if (*port.last) port.bursts.pop_front();
+        }
+        *port.address_ready = !stall() && port.bursts.size() < state_.outstanding;
+        if (*port.data_valid || !is_due(port.bursts)) return;
+        Burst& burst = port.bursts.front();
+        burst.response = kOkay;
+        if (const uint8_t* bytes = next_beat(burst)) std::memcpy(port.data, bytes, kBeatBytes);
+        state_.beats++;
+        *port.response = burst.response;
+        *port.data_valid = 1;
+        *port.last = burst.beats == 0;
+    }
+
+    // A burst is answered a latency after its last beat. The core is always ready for that.
+    void serve_writes(Port& port) {
+        if (*port.response_valid) port.written.pop_front();
+        *port.response_valid = is_due(port.written);
+        if (*port.response_valid) *port.response = port.written.front().response;
+        *port.address_ready =
+            !stall() && port.bursts.size() + port.written.size() < state_.outstanding;
+        *port.data_ready = !port.bursts.empty() && !state_.hung && !stall();
+    }
+
+    void write_beat(Port& port) {
+        Burst& burst = port.bursts.front();
+        if (uint8_t* bytes = next_beat(burst)) std::memcpy(bytes, port.data, kBeatBytes);
+        state_.written_beats++;
+        if (burst.beats) return;
+        burst.due = state_.cycles + latency();
+        port.written.push_back(burst);
+        port.bursts.pop_front();
+    }
+
+    // Moves the burst on by a beat. Gives that beat's bytes, if there are any.
+    uint8_t* next_beat(Burst& burst) {
+        uint8_t* bytes = find_beat(burst.address);
+        if (!bytes) {
+            if (state_.stray_beats++ == 0) state_.first_stray_address = burst.address;
+            burst.response = kDecodeError;
+        }
+        if (state_.failing_beats) {
+            state_.failing_beats--;
+            burst.response = kSlaveError;
+        }
+        burst.address += kBeatBytes;
+        burst.beats--;
+        return bytes;
+    }
+
+    uint8_t* find_beat(uint64_t address) const {
         auto after = regions.upper_bound(address);
         if (after == regions.begin()) return nullptr;
         const auto& [start, region] = *--after;
@@ -165,30 +296,11 @@ private:
                                                            : nullptr;
     }
 
-    void offer_beat() {
-        Burst& burst = bursts_.front();
-        top_.m_axi_rresp = kOkay;
-        if (const uint8_t* bytes = find_beat(burst.address)) {
-            std::memcpy(&top_.m_axi_rdata, bytes, kBeatBytes);
-        } else {
-            if (state_.stray_beats++ == 0) state_.first_stray_address = burst.address;
-            top_.m_axi_rresp = kDecodeError;
-        }
-        if (state_.failing_beats) {
-            state_.failing_beats--;
-            top_.m_axi_rresp = kSlaveError;
-        }
-        state_.beats++;
-        burst.address += kBeatBytes;
-        top_.m_axi_rvalid = 1;
-        top_.m_axi_rlast = --burst.beats == 0;
-    }
-
     State& state_;
     std::mt19937 random_;
     VerilatedContext context_;
     Vtop top_{on_one_thread(&context_)};
-    std::deque<Burst> bursts_;  // each holds its place until its last beat is taken
+    std::vector<Port> reads_, writes_;
 };
 
 }  // namespace
@@ -208,6 +320,7 @@ EXPORT int64_t sim_write(void* self, uint32_t offset, uint32_t word) {
 EXPORT int64_t sim_poll(void* self, uint32_t offset, uint32_t mask, uint64_t cycles) {
     return SELF->poll(offset, mask, cycles);
 }
+EXPORT int64_t sim_sleep(void* self, uint64_t cycles) { return SELF->sleep(cycles); }
 EXPORT void sim_run(void* self, uint64_t cycles) {
     while (cycles--) SELF->tick();
 }
@@ -216,7 +329,7 @@ EXPORT void sim_take_tapped(void* self, uint8_t* into) {
     std::copy(SELF->taps.begin(), SELF->taps.end(), into);
     SELF->taps.clear();
 }
-EXPORT void sim_map(void* self, uint64_t address, const uint8_t* bytes, uint64_t size) {
+EXPORT void sim_map(void* self, uint64_t address, uint8_t* bytes, uint64_t size) {
     SELF->regions[address] = {bytes, size};
 }
 EXPORT void sim_unmap(void* self, uint64_t address) { SELF->regions.erase(address); }

@@ -12,6 +12,7 @@ import numpy as np
 
 from bandtrack.arrays import Array
 from bandtrack.errors import BandtrackError
+from bandtrack_firmware.registers import INTERRUPT_OFFSET
 
 _PAGE = 4096
 # Where a PYNQ-Z2 keeps its contiguous memory.
@@ -27,6 +28,7 @@ _SIGNATURES = {
     "sim_read": (c_int64, c_void_p, c_uint32),
     "sim_write": (c_int64, c_void_p, c_uint32, c_uint32),
     "sim_poll": (c_int64, c_void_p, c_uint32, c_uint32, c_uint64),
+    "sim_sleep": (c_int64, c_void_p, c_uint64),
     "sim_run": (None, c_void_p, c_uint64),
     "sim_tapped_size": (c_uint64, c_void_p),
     "sim_take_tapped": (None, c_void_p, c_void_p),
@@ -39,9 +41,10 @@ _SIGNATURES = {
 class Memory:
     """How the memory behaves.
 
-    A burst's first beat comes `latency` cycles after its address, drawn from that range. The port
-    takes `outstanding` bursts at once, as a Zynq's HP port does. Each channel stalls in
-    `stall_percent` of the cycles. `size` is PYNQ's default contiguous memory.
+    A burst's first beat comes `latency` cycles after its address, drawn from that range, and a
+    write's answer as long after its last. Each port takes `outstanding` reads and as many writes
+    at once, as a Zynq's HP port does. Each channel stalls in `stall_percent` of the cycles.
+    `size` is PYNQ's default contiguous memory.
     """
 
     latency: tuple[int, int] = (60, 60)
@@ -60,14 +63,15 @@ class Memory:
 class State(ctypes.Structure):
     """Counters to read and faults to set, shared with harness.cpp.
 
-    `accesses` counts a wait as one. `stray_beats` were read from outside every buffer. The next
-    `failing_beats` get a bus error. While `hung` is set, the memory gives no data.
+    `accesses` counts a wait as one. `stray_beats` were read or written outside every buffer. The next
+    `failing_beats` get a bus error. While `hung` is set, the memory moves no data.
     """
 
     _fields_ = (
         ("cycles", c_uint64),
         ("accesses", c_uint64),
         ("beats", c_uint64),
+        ("written_beats", c_uint64),
         ("stray_beats", c_uint64),
         ("first_stray_address", c_uint64),
         ("failing_beats", c_uint64),
@@ -80,7 +84,7 @@ class State(ctypes.Structure):
 
 
 class SimulatedBuffer:
-    """`array` stands for the processor's cache: the core sees none of it until `flush`."""
+    """`array` stands for the processor's cache, which only `flush` and `invalidate` keep true."""
 
     def __init__(self, bus: SimulatedBus, address: int, size: int) -> None:
         self.address = address
@@ -90,6 +94,9 @@ class SimulatedBuffer:
 
     def flush(self, start: int = 0, stop: int | None = None) -> None:
         self.memory[start:stop] = self.array[start:stop]
+
+    def invalidate(self, start: int = 0, stop: int | None = None) -> None:
+        self.array[start:stop] = self.memory[start:stop]
 
     def free(self) -> None:
         self._bus.release(self)
@@ -131,6 +138,11 @@ class SimulatedBus:
     def wait(self, offset: int, mask: int, cycles: int) -> int:
         self.state.accesses += 1
         deadline = self.state.cycles + cycles
+        if offset == INTERRUPT_OFFSET:
+            while (left := deadline - self.state.cycles) > 0:
+                if self._library.sim_sleep(self._open_handle(), min(_SLICE, left)):
+                    break
+            return self._access("sim_read", offset)
         while True:
             word = self._access("sim_poll", offset, mask, min(_SLICE, deadline - self.state.cycles))
             if word & mask or self.state.cycles >= deadline:

@@ -204,7 +204,7 @@ def _summary(
         "dp20": scored and scored.dp20,
         "protocol": protocol,
         **more,
-        **(fabric_facts(trackers[1]) if choice.backend == "fpga" else {}),
+        **(fabric_facts(run.targets) if choice.backend == "fpga" else {}),
     }
 
 

@@ -1,26 +1,107 @@
-"""The interface of several targets on the fabric, whose core holds the state of one."""
+"""Several targets on one core, which takes each in turn through a frame."""
 
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
 from typing import Any
 
-from bandtrack.errors import InputError
+import numpy as np
+from numpy.typing import DTypeLike
+
+from bandtrack.arrays import Array
+from bandtrack.errors import BandtrackError
 from bandtrack.multi import MultiTracker
-from bandtrack_host.fabric.driver import FpgaTracker
+from bandtrack.tracker import Result
+from bandtrack.trackers.fast.tracker import FastTracker
+from bandtrack_boards import DEFAULT_BOARD, Board
+from bandtrack_firmware.bus import Bus
+from bandtrack_firmware.workspace import MAX_TARGETS
+from bandtrack_host.fabric.alone import FabricLoop
+from bandtrack_host.fabric.meter import Metered
+from bandtrack_host.fabric.open_core import OpenCore
 
-ONE_TARGET = "the fpga backend tracks one target at a time: for several, use float or fixed"
+
+class _Target(FastTracker):
+    loop: FabricLoop
 
 
-class FpgaMultiTracker(MultiTracker):
-    """Takes the arguments of `FpgaTracker`. A target must be removed before the next is added."""
+class FpgaMultiTracker(MultiTracker, Metered):
+    """Takes the arguments of `FpgaTracker`, and has its figures, for all targets together.
 
-    def __init__(self, *arguments: Any, **options: Any) -> None:
-        self._fabric = FpgaTracker(*arguments, **options)
-        super().__init__(lambda: self._fabric, cores=1)
+    After a fault or Ctrl-C the core is reset, and every target is dropped.
+    """
 
-    def check_room(self, more: int = 1) -> None:
-        if len(self.trackers) + more > 1:
-            raise InputError(ONE_TARGET)
+    def __init__(
+        self,
+        board: Board | str = DEFAULT_BOARD,
+        *,
+        bitstream: str | Path | None = None,
+        bus: Bus | None = None,
+        **options: Any,
+    ) -> None:
+        self._core = core = OpenCore(board, bitstream, bus, MAX_TARGETS)
+        self.board, self.device = core.board, core.bus.device
+        self.driver, self.meter = core.driver, core.meter
+        self._options, self._targets = options, dict[int, _Target]()
+        with ExitStack() as failing:
+            failing.callback(core.close)
+            if core.shared is None:
+                raise BandtrackError("several targets need a bus whose buffers have `invalidate`")
+            self._shared = core.shared
+            super().__init__(self._new_target, cores=1)
+            failing.pop_all()
+
+    def frame_buffer(self, shape: tuple[int, ...], dtype: DTypeLike = np.uint16) -> Array:
+        """An array for a camera to fill. Given as a frame, it is read where it lies."""
+        return self.driver.frame_buffer(shape, dtype)
+
+    def add(self, frame: Array, box: Iterable[float]) -> int:
+        with self._dropping_on_reset():
+            number = super().add(frame, box)
+        target = self.trackers[number]
+        assert isinstance(target, _Target)
+        self._targets[number] = target
+        return number
+
+    def remove(self, number: int) -> None:
+        super().remove(number)
+        del self._targets[number]
+
+    def update(self, frame: Array) -> dict[int, Result]:
+        self._check(frame)
+        targets = self._targets
+        settled = all(target.bands_settled for target in targets.values())
+        with self.meter.updating(), self._dropping_on_reset(always=True):
+            with self._shared.gathering():
+                for target in targets.values():
+                    target.submit(frame)
+            results = {number: target.collect() for number, target in targets.items()}
+        if results:
+            saturated = any(results[n].found and one.loop.saturated for n, one in targets.items())
+            self.meter.end_update(settled, saturated)
+        return results
 
     def close(self) -> None:
         """Stop the core and free its buffers."""
         super().close()
-        self._fabric.close()
+        self._targets.clear()
+        self._core.close()
+
+    def _new_target(self) -> _Target:
+        slot = min(set(range(MAX_TARGETS)) - {one.loop.slot for one in self._targets.values()})
+        return _Target(FabricLoop(self._shared, slot), measure=self._core.measure, **self._options)
+
+    @contextmanager
+    def _dropping_on_reset(self, always: bool = False) -> Iterator[None]:
+        """`always` is for a frame, which would leave some targets a step ahead of the others."""
+        resets = self.driver.resets
+        try:
+            yield
+        except BaseException:
+            self._core.abandon()
+            if always or self.driver.resets != resets:
+                for number in list(self._targets):
+                    self.remove(number)
+            raise

@@ -1,18 +1,23 @@
-"""The AXI4 read master that fetches pixels."""
+"""The AXI4 read master."""
 
 from typing import Any
 
 from amaranth import Module, Mux, ResetInserter, Signal
-from amaranth.lib import memory, stream, wiring
+from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from bandtrack_hw.axi.bursts import BURST, BURST_BEATS, BURST_BITS, REQUEST, BurstSplitter
-from bandtrack_hw.axi.signatures import MEMORY_ADDRESS_BITS, OKAY, read_signature
+from bandtrack_hw.axi.queue import BeatQueue
+from bandtrack_hw.axi.signatures import (
+    INCREMENTING,
+    MEMORY_ADDRESS_BITS,
+    NORMAL_UNCACHED,
+    OKAY,
+    read_signature,
+)
 from bandtrack_hw.lib.formal import PROVING, implies, invariant
 from bandtrack_hw.lib.skid import Skid
 
-_INCREMENTING = 0b01
-_NORMAL_UNCACHED = 0b0011
 # Every beat has a place in the queue before it is asked for, so RREADY never falls.
 _QUEUE_BEATS = 128
 # The count of places taken is two clocks stale when it is used, so three bursts must still fit.
@@ -75,8 +80,8 @@ class Reader(wiring.Component):
             axi.araddr.eq(port.o.p.address),
             axi.arlen.eq(port.o.p.length),
             axi.arsize.eq((self._bus_bits // 8).bit_length() - 1),
-            axi.arburst.eq(_INCREMENTING),
-            axi.arcache.eq(_NORMAL_UNCACHED),
+            axi.arburst.eq(INCREMENTING),
+            axi.arcache.eq(NORMAL_UNCACHED),
             axi.rready.eq(1),
         ]
 
@@ -114,9 +119,11 @@ class Reader(wiring.Component):
         with m.If(axi.rvalid & (axi.rresp != OKAY)):
             m.d.sync += self.bus_error.eq(1)
 
-        beat, push = Signal(self._bus_bits, reset_less=True), Signal()
+        m.submodules.queue = queue = BeatQueue(self._bus_bits, _QUEUE_BEATS)
+        wiring.connect(m, queue.o, wiring.flipped(self.data))
+        beat, push = Signal(self._bus_bits, reset_less=True), queue.i.valid
         m.d.sync += [beat.eq(Mux(axi.rvalid, axi.rdata, 0)), push.eq(axi.rvalid | paying)]
-        self._queue(m, beat, push, draining)
+        m.d.comb += [queue.i.payload.eq(beat), queue.clear.eq(draining)]
 
         m.d.sync += draining.eq(self.abort | (draining & ~quiet))
         with m.If(draining):
@@ -131,27 +138,3 @@ class Reader(wiring.Component):
             m.d.comb += self.owed.eq(pending + asked - arrived - waiting)
             invariant(m, platform, implies(full, axi.arvalid & splitter.is_lawful(spare)))
         return m
-
-    def _queue(self, m: Module, beat: Signal, push: Signal, clear: Signal) -> None:
-        # Block RAM is the scarcer resource, and slower to read.
-        m.submodules.queue = queue = memory.Memory(
-            shape=self._bus_bits, depth=_QUEUE_BEATS, init=[], attrs={"ram_style": "distributed"}
-        )
-        write, read = queue.write_port(), queue.read_port(domain="comb")
-        level, stocked = Signal(range(_QUEUE_BEATS + 1)), Signal()
-        front = Signal(self._bus_bits, reset_less=True)
-        advance = self.data.ready | ~self.data.valid
-        pop = stocked & advance
-        m.d.comb += [write.data.eq(beat), write.en.eq(push), self.data.payload.eq(front)]
-        with m.If(push):
-            m.d.sync += write.addr.eq(write.addr + 1)
-        with m.If(pop):
-            m.d.sync += read.addr.eq(read.addr + 1)
-        with m.If(push & ~pop):
-            m.d.sync += [level.eq(level + 1), stocked.eq(1)]
-        with m.Elif(pop & ~push):
-            m.d.sync += [level.eq(level - 1), stocked.eq(level != 1)]
-        with m.If(advance):
-            m.d.sync += [self.data.valid.eq(stocked), front.eq(read.data)]
-        with m.If(clear):
-            m.d.sync += [s.eq(0) for s in (write.addr, read.addr, level, stocked, self.data.valid)]

@@ -8,6 +8,8 @@ from bandtrack_firmware.register_map import ADDRESS_BITS, WORD_BITS, WORD_BYTES
 MEMORY_ADDRESS_BITS = 32
 OKAY = 0b00
 SLAVE_ERROR = 0b10
+INCREMENTING = 0b01
+NORMAL_UNCACHED = 0b0011
 
 
 def lite_signature() -> wiring.Signature:
@@ -37,15 +39,7 @@ def lite_signature() -> wiring.Signature:
 def read_signature(bus_bits: int) -> wiring.Signature:
     return wiring.Signature(
         {
-            "arid": Out(1),
-            "araddr": Out(MEMORY_ADDRESS_BITS),
-            "arlen": Out(8),
-            "arsize": Out(3),
-            "arburst": Out(2),
-            "arcache": Out(4),
-            "arprot": Out(3),
-            "arvalid": Out(1),
-            "arready": In(1),
+            **_address_channel("ar"),
             "rid": In(1),
             "rdata": In(bus_bits),
             "rresp": In(2),
@@ -54,3 +48,32 @@ def read_signature(bus_bits: int) -> wiring.Signature:
             "rready": Out(1),
         }
     )
+
+
+def write_signature(bus_bits: int) -> wiring.Signature:
+    return wiring.Signature(
+        {
+            **_address_channel("aw"),
+            "wdata": Out(bus_bits),
+            "wstrb": Out(bus_bits // 8),
+            "wlast": Out(1),
+            "wvalid": Out(1),
+            "wready": In(1),
+            "bid": In(1),
+            "bresp": In(2),
+            "bvalid": In(1),
+            "bready": Out(1),
+        }
+    )
+
+
+def read_write_signature(bus_bits: int) -> wiring.Signature:
+    return wiring.Signature(
+        {**read_signature(bus_bits).members, **write_signature(bus_bits).members}
+    )
+
+
+def _address_channel(prefix: str) -> dict[str, wiring.Member]:
+    widths = {"id": 1, "addr": MEMORY_ADDRESS_BITS, "len": 8, "size": 3, "burst": 2}
+    widths |= {"cache": 4, "prot": 3, "valid": 1}
+    return {**{prefix + name: Out(bits) for name, bits in widths.items()}, f"{prefix}ready": In(1)}

@@ -44,6 +44,12 @@ def host_ports(block: wiring.Component, also: Iterable[str] = ()) -> dict[str, w
     }
 
 
+def table_ports(block: wiring.Component) -> dict[str, wiring.Member]:
+    """Its tables and learnt memories."""
+    members = block.signature.members
+    return {name: member for name, member in members.items() if _is_table(getattr(block, name))}
+
+
 def owners(name: str, blocks: Iterable[wiring.Component]) -> list[Any]:
     """Each port of this name. There must be one, or a register would silently do nothing."""
     found = [getattr(block, name) for block in blocks if name in block.signature.members]

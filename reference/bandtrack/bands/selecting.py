@@ -20,6 +20,11 @@ class SelectingTracker(Tracker):
     def bands(self) -> tuple[int, ...]:
         return self._selector.bands
 
+    @property
+    def bands_settled(self) -> bool:
+        """Whether the choice of bands has ended."""
+        return self._selector.settled
+
     def _start(self, frame: Frame, box: Box) -> None:
         self._selector.reset()
         self._selector.observe(frame, box)

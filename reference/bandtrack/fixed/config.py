@@ -15,15 +15,16 @@ _RANGES = {
     "entropy_bits": (1, 8, "the neighbours' mean has 8 bits"),
     "max_bands": (3, 64, "there are three planes, and the table of weights has 64 places"),
     "lanes": (1, 8, "a lane takes a pair of channels, and there are at most 16"),
+    "ports": (1, 3, "a Zynq has four HP ports, and the targets' state takes one"),
 }
 _CHOICES = {"bus_bits": (64, 128), "grid": (8, 16, 32), "channels": (6, 8, 10, 12, 14, 16)}
 
 
 @dataclass(frozen=True)
 class CoreConfig:
-    """One build of the core. `bus_bits`, `max_bands` and `lanes` leave its results unchanged."""
+    """One build of the core. `bus_bits`, `max_bands`, `lanes` and `ports` change no result."""
 
-    bus_bits: int = 64  # width of the AXI read data
+    bus_bits: int = 64  # width of each AXI master's data
     max_bands: int = 32  # samples in a pixel's tile
     grid: int = 32  # cells along each side of the search window
     channels: int = 8  # after projection; two share a complex word
@@ -34,6 +35,7 @@ class CoreConfig:
     interpolation_bits: int = 6  # bilinear weights
     entropy_bits: int = 6  # the neighbours' mean in the entropy histogram
     lanes: int = 1  # pairs of channels that the filter works on at once
+    ports: int = 1  # AXI masters that read the frame, each every so many rows
 
     def __post_init__(self) -> None:
         for name, value in vars(self).items():

@@ -111,8 +111,7 @@ def _power_of_two(exponent: int) -> float:
 
 def _word(value: float, form: Format, least: int | None = None) -> int:
     low, high = _limits(form, least)
-    word: int = min(max(round(value * 2**form.fraction), low), high)
-    return word
+    return min(max(round(value * (1 << form.fraction)), low), high)
 
 
 def _words(values: Floats, form: Format, least: int | None = None) -> Ints:

@@ -8,6 +8,7 @@ Most frames only follow. The core's control unit runs these same functions, so t
 they call keep to the Python that `bandtrack.dataflow.tracing` knows.
 """
 
+import math
 from typing import NamedTuple
 
 from bandtrack.pipeline.engine import Command, Measurement
@@ -44,6 +45,15 @@ class Step(NamedTuple):
     rows: Span
     columns: Span
     command: Command
+
+
+class Reach(NamedTuple):
+    """Columns `left` to `right` and rows `top` to `bottom`, less the last of each."""
+
+    left: int
+    top: int
+    right: int
+    bottom: int
 
 
 def untrained(motion: Motion, exposure: Exposure) -> TrackState:
@@ -99,6 +109,24 @@ def advance(state: TrackState, found: Measurement, settings: Settings) -> TrackS
     if state.task is Task.SCAN:
         return _after_scanning(state, found, settings)
     return _after_training(state, found, settings)
+
+
+def reach(state: TrackState, settings: Settings) -> Reach:
+    """What the next frame may read. A host that must copy the frame need copy no more."""
+    track, bounds = state.track, state.track.motion.bounds
+    near, sweeps = _scans(track, settings)
+    if track.candidate or near or sweeps:
+        return Reach(0, 0, bounds.columns, bounds.rows)
+    window = state.window if state.task is Task.TRAIN else _following(track, settings).window
+    left, right = _reach(window.x, window.cell_w, bounds.columns, bounds.grid)
+    top, bottom = _reach(window.y, window.cell_h, bounds.rows, bounds.grid)
+    return Reach(left, top, right, bottom)
+
+
+def _reach(centre: float, cell: float, length: int, grid: int) -> tuple[int, int]:
+    """The window, half of it again for a leap, and a margin for rounding to skipped pixels."""
+    half, inside = (grid + 3) * cell + 3, min(max(centre, 0), length)
+    return max(math.floor(inside - half), 0), min(math.ceil(inside + half), length)
 
 
 def _scans(track: Track, settings: Settings) -> tuple[bool, int]:

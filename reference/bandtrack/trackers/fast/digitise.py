@@ -20,8 +20,11 @@ class Digitiser:
             self._black = min(2 * dark, 0.0)
             self._scale = WHITE / ((bright - self._black) or 1.0)
 
+    def passes(self, frame: Frame) -> bool:
+        return self._scale is None and frame.is_digital
+
     def __call__(self, frame: Frame) -> Frame:
-        if self._scale is None and frame.is_digital:
+        if self.passes(frame):
             return frame
         scale = self._scale or 1.0
         return frame.digitised(lambda values: (values - self._black) * scale, SAMPLE.limits[1])

@@ -87,7 +87,7 @@ class FastTracker(SelectingTracker):
         # If this is cut short, the engine's model is unknown, and the track has ended.
         self._shape = None
         result, self.steps = self.loop.collect(), self.loop.steps
-        if result.found and not self._selector.settled:
+        if result.found and not self.bands_settled:
             self._motion = self.loop.state.track.motion
             self._reselect(frame, result.box)
         self._shape = frame.shape

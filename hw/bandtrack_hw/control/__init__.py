@@ -1,0 +1,1 @@
+"""The control unit: `bandtrack.trackers.fast.control`, compiled for a small processor."""
