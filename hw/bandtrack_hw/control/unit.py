@@ -16,7 +16,8 @@ from bandtrack_hw.control.float_unit import FRACTION_BITS, FloatUnit
 from bandtrack_hw.control.microcode import REGISTERS, Instruction
 from bandtrack_hw.control.routines import CARRIER, INPUTS, OUTPUTS, Bits, Routine, compiled
 from bandtrack_hw.lib.datapath import Flow, merge
-from bandtrack_hw.lib.pipeline import READ_LATENCY, Pipeline, Timed
+from bandtrack_hw.lib.pipeline import READ_LATENCY, Pipeline, Timed, delay
+from bandtrack_hw.lib.resting import resting
 
 ADDRESS = range(2 * REGISTERS)
 WRITE = data.StructLayout({"address": ADDRESS, "word": WORD_BITS})
@@ -71,7 +72,7 @@ class ControlUnit(wiring.Component):
             shape=WORD_BITS, depth=REGISTERS, init=[initial.get(n, 0) for n in range(REGISTERS)]
         )
 
-        m.submodules.float_unit = unit = FloatUnit()
+        resting(m, delay(m, ~running)).submodules.float_unit = unit = FloatUnit()
         a, b, c = (p.read(registers, Timed(address)).value for address in instruction.operands)
         reads = running & (instruction.op == Op.INPUT)
         m.d.comb += [

@@ -42,7 +42,10 @@ async def every_operation_in_any_order(dut: Any) -> None:
         a = _number(rng, 1.0)
         operands = [a, _number(rng, a), _number(rng, a)]
         bench["i.valid"] = starts
-        bench["i.payload"] = {"op": op.value, **dict(zip("abc", map(_fields, operands), strict=True))}
+        bench["i.payload"] = {
+            "op": op.value,
+            **dict(zip("abc", map(_fields, operands), strict=True)),
+        }
         if starts:
             result = single(OPERATIONS[op](*operands[: _OPERANDS.get(op, 2)]))
             due[bench.cycle + LATENCIES[op] + 1], count = (op, operands, result), count - 1
