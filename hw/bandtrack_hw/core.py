@@ -46,7 +46,11 @@ class Core(wiring.Component):
         self._scheduler, self._engine = Scheduler(config), Engine(config)
         self._loader, self._storer = Reader(bits), Writer(bits)
         self._readers = {f"frame{port}": Reader(bits) for port in range(config.ports)}
-        self._masters = (self._loader, self._storer, *self._readers.values())
+        self._masters: tuple[Reader | Writer, ...] = (
+            self._loader,
+            self._storer,
+            *self._readers.values(),
+        )
         super().__init__(
             {
                 "control": In(lite_signature()),

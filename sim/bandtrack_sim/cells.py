@@ -6,7 +6,7 @@ import numpy as np
 
 from bandtrack.arrays import Ints
 from bandtrack.fixed.config import CoreConfig
-from bandtrack_firmware.registers import PROJECTION_PITCH
+from bandtrack_firmware.workspace import PROJECTION_PITCH
 from bandtrack_sim.bench import Bench, Source, parameters
 
 

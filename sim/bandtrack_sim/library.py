@@ -30,7 +30,8 @@ _COMMAND = (
     *("-CFLAGS", "-std=c++17 -fPIC -fvisibility=hidden"),
     # Without its own C++ runtime, a library from conda's compiler loads only in conda's Python.
     *("-LDFLAGS", "-shared -static-libstdc++ -static-libgcc -Wl,--exclude-libs,ALL"),
-    *("-MAKEFLAGS", "OPT_FAST=-O2 OPT_GLOBAL=-O1"),
+    # On functions this long, -O2 takes four times as long to compile.
+    *("-MAKEFLAGS", "OPT_FAST=-O1 OPT_GLOBAL=-O1"),
     *("-o", _LIBRARY, "top.v", _HARNESS.name),
 )
 

@@ -43,8 +43,8 @@ class Memory:
 
     A burst's first beat comes `latency` cycles after its address, drawn from that range, and a
     write's answer as long after its last. Each port takes `outstanding` reads and as many writes
-    at once, as a Zynq's HP port does. Each channel stalls in `stall_percent` of the cycles.
-    `size` is PYNQ's default contiguous memory.
+    at once, as a Zynq's HP port does, and the ports do not slow each other. Each channel stalls in
+    `stall_percent` of the cycles. `size` is PYNQ's default contiguous memory.
     """
 
     latency: tuple[int, int] = (60, 60)

@@ -105,10 +105,6 @@ def _first_boxes(source: Sequence | Stream, given: list[Box], choice: TrackerCho
     from bandtrack.sequences import Sequence
     from bandtrack_host.running.run import starting_box
 
-    if len(given) > 1 and choice.backend == "fpga":
-        from bandtrack_host.fabric.multi import ONE_TARGET
-
-        raise InputError(ONE_TARGET)
     if len(given) > 1 and choice.options.get(truth_bands.OPTION):
         raise InputError("--bands-from-truth is for the truth's one target, not for several")
     if given:

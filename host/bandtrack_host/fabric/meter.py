@@ -61,7 +61,7 @@ class Meter:
         tally.seconds += perf_counter() - began
 
     def end_update(self, settled: bool, saturated: bool) -> None:
-        """Whether the bands were `settled` before it, and a word `saturated` as it found a target."""
+        """Whether the bands were `settled`, and a word `saturated` as a target was found."""
         tally, accesses, self._accesses = self.tally, self._accesses, 0
         tally.updates += 1
         tally.settled_updates += settled

@@ -20,7 +20,7 @@ from bandtrack_host.fabric.meter import Meter
 
 
 class OpenCore:
-    """`shared` runs up to `targets` alone, and is None on a bus whose buffers the core cannot write.
+    """`shared` runs up to `targets` alone. It is None if the core cannot write the bus's buffers.
 
     A `bus` of the caller's is left open.
     """

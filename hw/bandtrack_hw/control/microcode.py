@@ -1,4 +1,4 @@
-"""Orders a graph's operations in time and gives them registers, for a processor with no interlock."""
+"""Gives a graph's operations their clocks and registers, for a processor with no interlock."""
 
 from collections import Counter
 from collections.abc import Mapping

@@ -17,8 +17,8 @@ _FACTOR_BITS = SPAN["start"].width
 class Cropping(wiring.Component):
     """The `crop` that takes `rows` and `columns` of the job's frame, `offset` bytes further on.
 
-    It is ready when `done` pulses, `latency` clocks after `start`, and holds while they do. Its four
-    products take a bit a clock.
+    It is ready when `done` pulses, `latency` clocks after `start`, and holds while they do. Its
+    four products take a bit a clock.
     """
 
     latency = _FACTOR_BITS + 4

@@ -21,7 +21,7 @@ _SETTLING = SwapSignature.latency + 8
 
 
 class Swap(wiring.Component):
-    """After `start`, loads each group of `workspace.Slot` from the slot at `source`, a beat a clock.
+    """After `start`, loads the `workspace.Slot` at `source`, group by group, a beat a clock.
 
     With `keep`, the learnt words that it replaces go to the slot at `destination`, which may be the
     same. All three are steady meanwhile. Bit n of `in_place` is low from the clock after `start`
