@@ -14,7 +14,7 @@ from bandtrack.fixed.program import CHANNEL_GAIN, CUE, PROJECTION, TAPER
 from bandtrack.pipeline.layout import CUES, ChannelRoles
 from bandtrack_hw.features.cells import cell_clocks, store
 from bandtrack_hw.lib.datapath import Flow, counter
-from bandtrack_hw.lib.lanes import batch_of, lane_words, look_up, map_words
+from bandtrack_hw.lib.lanes import batch_of, lane_words, locate, look_up, map_words
 from bandtrack_hw.lib.pipeline import Pipeline, Timed, delay
 from bandtrack_hw.lib.ports import ports
 from bandtrack_hw.lib.resting import resting
@@ -67,10 +67,7 @@ class Projection(wiring.Component):
         cell = counter(m, ends, cells)
         # A bank for each part of each lane, so channel k is in bank k % banks.
         count = 2 * config.lanes
-        batch, lane = (
-            look_up(channel[1:], numbers)
-            for numbers in zip(*(divmod(n, config.lanes) for n in range(config.pairs)), strict=True)
-        )
+        batch, lane = locate(config, channel[1:])
         chosen, place = Cat(channel[0], lane), Cat(cell, batch)
         banks = [
             store(m, map_words(config), valid & (chosen == n), place, word) for n in range(count)

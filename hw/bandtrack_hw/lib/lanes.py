@@ -49,6 +49,12 @@ def look_up(index: Value, numbers: Sequence[int]) -> Value:
     return Value.cast(Array(numbers)[index])
 
 
+def locate(config: CoreConfig, pair: Value) -> tuple[Value, Value]:
+    """A pair's batch and its lane."""
+    batches, lanes = zip(*(divmod(n, config.lanes) for n in range(config.pairs)), strict=True)
+    return look_up(pair, batches), look_up(pair, lanes)
+
+
 def holds(config: CoreConfig, place: Timed, lane: int, pairs: Sequence[int]) -> Timed:
     """Whether the word of `lane` at this count of `map_words` is of one of `pairs`."""
     among = [int(pair in pairs) for pair in range(lane, config.pairs, config.lanes)]

@@ -18,7 +18,8 @@ class GatedClocks:
     """The platform under which a resting part has its clock stopped, in place of a clock enable.
 
     Verilator evaluates all the logic behind an enable on every clock, and none behind a stopped
-    clock. An FPGA needs the enable. The two behave alike, but that a reset comes a clock later.
+    clock. An FPGA needs the enable. The two behave alike, but that a reset comes a clock later:
+    so it must last two clocks or more.
     """
 
 

@@ -9,7 +9,7 @@ from amaranth.lib.wiring import In, Out
 
 from bandtrack.fixed.config import CoreConfig
 from bandtrack.fixed.program import Format
-from bandtrack_hw.lib.lanes import batch_of, look_up, map_words
+from bandtrack_hw.lib.lanes import locate, map_words
 from bandtrack_hw.lib.pipeline import READ_LATENCY, Pipeline, Timed
 from bandtrack_hw.lib.tables import TableSignature
 
@@ -104,6 +104,6 @@ class Swappable:
 
 def _locate(config: CoreConfig, address: Value) -> tuple[Value, Value]:
     """The lane of a word of pairs x grid x grid, and its address in that lane's bank."""
-    pair = batch_of(config, address)
-    batches, lanes = zip(*(divmod(n, config.lanes) for n in range(config.pairs)), strict=True)
-    return look_up(pair, lanes), Cat(address[: -len(pair)], look_up(pair, batches))
+    cell_bits = (config.grid**2).bit_length() - 1
+    batch, lane = locate(config, address[cell_bits:])
+    return lane, Cat(address[:cell_bits], batch)
