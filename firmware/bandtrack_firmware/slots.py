@@ -1,6 +1,6 @@
 """The bytes that a host writes to a target's slot of the workspace, and the state that it reads."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from bandtrack.dataflow.single import single
 from bandtrack.fixed.program import COEFFICIENT_WORDS, Coefficients
 from bandtrack.trackers.fast.settings import Settings
 from bandtrack.trackers.fast.state import TrackState
+from bandtrack_firmware.register_map import WORD_BYTES
 from bandtrack_firmware.workspace import PROJECTION_PITCH, STATE_WORDS, Group, Slot
 
 _CHUNK_BITS = 64
@@ -28,9 +29,17 @@ def state_bytes(state: TrackState) -> Array:
     return _floats(flatten(TrackState, state)).view(np.uint8)
 
 
-def read_state(record: Array) -> TrackState:
-    state: TrackState = assemble(TrackState, record.view("<f4").tolist())
+def read_state(start: Array) -> TrackState:
+    state: TrackState = assemble(TrackState, start.view("<f4").tolist())
     return state
+
+
+def record(state: TrackState, settings: Settings, coefficients: Sequence[int]) -> Array:
+    """The bytes of a whole record."""
+    start = state_bytes(state)
+    rest = _floats(flatten(Settings, settings)), np.array(coefficients, "<i4")
+    padded = np.pad(start, (0, STATE_WORDS * WORD_BYTES - start.size))
+    return np.concatenate([padded, *(part.view(np.uint8) for part in rest)])
 
 
 def fill(
@@ -38,15 +47,8 @@ def fill(
 ) -> None:
     """Write a new track's record and tables. Its training will set the learnt memories."""
     scalars = [*given.picks, *given.biases, *(getattr(given, name) for name in COEFFICIENT_WORDS)]
-    numbers = _floats(flatten(TrackState, state))
-    record = np.concatenate(
-        [
-            np.pad(numbers, (0, STATE_WORDS - len(numbers))).view("<i4"),
-            _floats(flatten(Settings, settings)).view("<i4"),
-            np.array(scalars, "<i4"),
-        ]
-    )
-    slot[: record.nbytes] = record.view(np.uint8)
+    head = record(state, settings, scalars)
+    slot[: head.size] = head
     words = tables(given)
     for group in layout.groups:
         if not group.learnt:

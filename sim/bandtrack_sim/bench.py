@@ -208,7 +208,7 @@ class Source:
             self._bench[f"{self.name}.payload"] = self.queue[0]
         else:
             # Noise between transfers exposes a block that reads a payload which is not valid.
-            port = self._bench.dut[f"{self.name}__payload"]
+            port = self._bench.dut[f"{self.name}.payload".replace(".", "__")]
             port.value = self._bench.random.getrandbits(len(port))
 
 

@@ -63,8 +63,8 @@ class Memory:
 class State(ctypes.Structure):
     """Counters to read and faults to set, shared with harness.cpp.
 
-    `accesses` counts a wait as one. `stray_beats` were read or written outside every buffer. The next
-    `failing_beats` get a bus error. While `hung` is set, the memory moves no data.
+    `accesses` counts a wait as one. `stray_beats` were read or written outside every buffer. The
+    next `failing_beats` get a bus error. While `hung` is set, the memory moves no data.
     """
 
     _fields_ = (

@@ -175,7 +175,7 @@ def test_a_read_outside_the_buffer_is_refused():
     frame = rig.frame((40, 160), held=True)
     _, control = rig.step(frame)
     beyond = np.lib.stride_tricks.as_strided(frame.tiles, (11, 4, 40, 4))
-    with pytest.raises(CoreError, match="outside the frame buffer"):
+    with pytest.raises(CoreError, match="outside a buffer"):
         rig.driver.step(Frame(beyond, 16), control)
     rig.check(frame)
 

@@ -5,6 +5,7 @@ import logging
 import os
 import signal
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -13,12 +14,16 @@ from bandtrack import BandtrackError, InputError, create_tracker
 from bandtrack.pipeline.layout import MAX_PROJECTION
 from bandtrack.synthetic import generate
 from bandtrack.trackers.fast import tracker as fast
+from bandtrack.trackers.fast.settings import Settings
 from bandtrack_boards import load_board
 from bandtrack_boards.board import one_board_per_core
+from bandtrack_firmware import frame_store
 from bandtrack_firmware.registers import REGISTERS
 from bandtrack_host import FpgaTracker
-from bandtrack_host.fabric import driver
+from bandtrack_host.fabric import open_core
+from bandtrack_host.fabric.stepped import SteppedLoop
 from tests.cores import SMALL, simulate
+from tests.scenes import lost_and_found, overgrown
 
 CLIP = generate(frames=8, size=(96, 64), target=(14, 12))
 MOSAICS = [CLIP.mosaic(index) for index in range(len(CLIP))]
@@ -111,12 +116,12 @@ def test_blank_frames_hot_pixels_and_a_jump_in_the_light(tracker):
 
 def test_a_second_init_equals_a_new_tracker(tracker, expected):
     follow(tracker)
-    first = tracker.cycles_per_frame, tracker.startup_cycles
+    first = tracker.cycles_per_frame
     other = generate(seed=5, frames=3, size=(64, 64), target=(20, 20))
     follow(tracker, list(other), other.truth[0])
     tracker.submit(other[1])
     assert follow(tracker) == expected
-    assert (tracker.cycles_per_frame, tracker.startup_cycles) == pytest.approx(first, rel=0.01)
+    assert tracker.cycles_per_frame == pytest.approx(first, rel=0.01)
 
 
 def test_a_camera_fills_one_buffer_while_the_core_reads_the_other(tracker, bus, expected):
@@ -130,7 +135,7 @@ def test_a_camera_fills_one_buffer_while_the_core_reads_the_other(tracker, bus, 
         assert bus.state.cycles - cycles < 200
         buffers[1 - index % 2][:] = MOSAICS[(index + 1) % len(MOSAICS)]
         results.append(tracker.collect())
-        assert index < 6 or bus.state.accesses - accesses < 26
+        assert bus.state.accesses - accesses == 3
     assert results == expected
     assert bus.buffers == allocated
     assert not next(iter(allocated.values())).array.any(), "a window was copied"
@@ -151,30 +156,69 @@ def test_cycles_and_time_are_accounted_for(bus):
         assert min(tracker.seconds_per_frame) > 0
 
 
-def test_accesses_and_the_longest_step_are_the_cores_own(bus, monkeypatch):
-    calls, cycles = [], []
-    for name in ("read", "write", "wait"):
-        real = getattr(bus, name)
-        monkeypatch.setattr(bus, name, lambda *given, real=real: calls.append(1) or real(*given))
-    with FpgaTracker(SMALL, sensor="4x4", bands="paper", select_frames=2, bus=bus) as tracker:
+@pytest.mark.parametrize("scene", [lost_and_found, overgrown])
+@pytest.mark.parametrize("dtype", [np.uint16, np.float32])
+def test_a_search_runs_alone_in_three_accesses_a_frame(bus, scene, dtype):
+    frames, box = scene()
+    frames, fixed, steps = [frame.astype(dtype) for frame in frames], model(sensor=None), []
+    with FpgaTracker(SMALL, bus=bus) as tracker:
+        for each in (tracker, fixed):
+            each.init(frames[0], box)
+        assert tracker.worst_step_cycles is tracker.accesses_per_frame is None
+        for frame in frames[1:]:
+            accesses, cycles = bus.state.accesses, bus.state.cycles
+            assert tracker.update(frame) == fixed.update(frame)
+            assert (tracker.state, tracker.steps) == (fixed.state, fixed.steps)
+            assert bus.state.accesses - accesses == 3
+            # The result is stamped before it is finished and written.
+            assert 0 < bus.state.cycles - cycles - tracker.driver.cycles < 400
+            assert tracker.driver.cycles < 1.2 * tracker.steps * tracker.worst_step_cycles
+            steps.append(tracker.steps)
+        assert tracker.accesses_per_frame == 3 and max(steps) > 2
+
+
+def test_a_track_starts_in_a_few_accesses(tracker, bus):
+    for _ in range(2):
+        before = bus.state.accesses
         tracker.init(MOSAICS[0], BOX)
-        assert tracker.worst_step_cycles is None
-        finish = tracker.driver.finish
+        assert bus.state.accesses - before < 10
 
-        def timed_finish():
-            readings = finish()
-            cycles.append(tracker.driver.cycles)
-            return readings
 
-        tracker.update(MOSAICS[1])
-        assert tracker.accesses_per_frame is None
-        cycles.append(tracker.worst_step_cycles)
-        monkeypatch.setattr(tracker.driver, "finish", timed_finish)
-        calls.clear()
-        for mosaic in MOSAICS[2:]:
-            tracker.update(mosaic)
-        assert tracker.accesses_per_frame == len(calls) / len(MOSAICS[2:])
-        assert tracker.worst_step_cycles == max(cycles) > min(cycles)
+def test_the_core_follows_settings_that_it_was_not_built_with(bus, expected):
+    settings = Settings(momentum=0.1, rate=0.2, growth=0.3, sure=0.9)
+    with FpgaTracker(SMALL, sensor="4x4", settings=settings, bus=bus) as tracker:
+        assert follow(tracker) == follow(model(settings=settings)) != expected
+
+
+def test_only_the_neighbourhood_of_a_steady_target_is_copied(bus):
+    clip = generate(frames=3, size=(400, 300), target=(14, 12))
+    with FpgaTracker(SMALL, bus=bus) as tracker:
+        assert follow(tracker, clip_frames := list(clip), clip.truth[0]) == follow(
+            model(sensor=None), clip_frames, clip.truth[0]
+        )
+        copy = max(bus.buffers.values(), key=lambda buffer: buffer.array.size).array
+        assert 0 < np.count_nonzero(copy) < copy.size / 10
+
+
+def test_a_frame_too_large_to_copy_is_stepped_by_its_windows(tracker, expected, monkeypatch):
+    follow(tracker, MOSAICS[:2])
+    with monkeypatch.context() as patch:
+        patch.setattr(frame_store, "LARGEST_COPY", MOSAICS[0].nbytes - 1)
+        assert follow(tracker) == expected
+        assert isinstance(tracker.loop, SteppedLoop) and tracker.cycles_per_frame
+    assert follow(tracker) == expected and tracker.accesses_per_frame == 3
+
+
+def test_a_bus_whose_buffers_only_the_host_writes_is_stepped(bus, expected, monkeypatch):
+    def allocate(size, real=bus.allocate):
+        made = real(size)
+        return SimpleNamespace(
+            **{n: getattr(made, n) for n in ("array", "address", "flush", "free")}
+        )
+
+    monkeypatch.setattr(bus, "allocate", allocate)
+    with FpgaTracker(SMALL, sensor="4x4", bus=bus) as tracker:
+        assert follow(tracker) == expected
 
 
 def test_calls_out_of_order_are_refused_and_lose_nothing(tracker, expected):
@@ -219,10 +263,10 @@ def assert_track_is_over_and_core_is_usable(tracker, expected):
 def test_a_core_that_never_finishes(tracker, bus, expected):
     follow(tracker, MOSAICS[:2], (40, 30, 3, 3))
     bus.state.hung, began = 1, bus.state.cycles
-    with pytest.raises(BandtrackError, match=r"not finished after [\d,]+ cycles"):
+    with pytest.raises(BandtrackError, match="the memory has stopped answering"):
         tracker.update(MOSAICS[2])
     assert bus.state.cycles - began < 1_000_000
-    with pytest.raises(BandtrackError, match="still owes the core a read"):
+    with pytest.raises(BandtrackError, match="still owes the core an answer"):
         tracker.init(MOSAICS[0], BOX)
     bus.state.hung = 0
     assert_track_is_over_and_core_is_usable(tracker, expected)
@@ -237,7 +281,7 @@ def test_a_bus_error(tracker, bus, expected, during):
     assert_track_is_over_and_core_is_usable(tracker, expected)
 
 
-@pytest.mark.parametrize("access", range(0, 20, 3))
+@pytest.mark.parametrize("access", range(4))
 def test_ctrl_c_at_any_access_of_a_frame(tracker, bus, expected, monkeypatch, access):
     follow(tracker, MOSAICS[:2])
     calls, real = itertools.count(), bus._access
@@ -292,7 +336,7 @@ def test_allocation_failure(expected):
 
 
 def test_a_bus_that_the_tracker_opened_is_closed_if_it_cannot_start(bus, monkeypatch):
-    monkeypatch.setattr(driver, "open_bus", lambda board, bitstream: bus)
+    monkeypatch.setattr(open_core, "open_bus", lambda board, bitstream: bus)
     with pytest.raises(InputError, match="unknown sensor"):
         FpgaTracker(SMALL, sensor="4 by 4")
     with pytest.raises(BandtrackError, match="closed"):
@@ -300,27 +344,19 @@ def test_a_bus_that_the_tracker_opened_is_closed_if_it_cannot_start(bus, monkeyp
 
 
 def test_saturation_away_from_the_target_is_not_reported(tracker, monkeypatch, caplog):
-    """The readings say that every scan clamped a word, and so did every step on a white frame."""
+    """The results say that every step on a white frame clamped a word."""
     follow(tracker, MOSAICS[:4])
-    white, start, finish = (
-        np.full_like(MOSAICS[0], 65535),
-        tracker.driver.start,
-        tracker.driver.finish,
-    )
-    steps = []
+    white, collect = np.full_like(MOSAICS[0], 65535), tracker.loop.collect
 
-    def noting(crop, control):
-        steps.append("white" if frame is white else "scan" if control.anywhere else "target")
-        start(crop, control)
+    def saturating():
+        result = collect()
+        tracker.loop.saturated = frame is white
+        return result
 
-    monkeypatch.setattr(tracker.driver, "start", noting)
-    monkeypatch.setattr(
-        tracker.driver, "finish", lambda: finish()._replace(saturated=steps[-1] != "target")
-    )
+    monkeypatch.setattr(tracker.loop, "collect", saturating)
     for frame in (white, white, *MOSAICS[4:]):
         result = tracker.update(frame)
-    assert result.found and set(steps) == {"white", "scan", "target"}
-    assert tracker.saturated_frames == 0 and not caplog.records
+    assert result.found and tracker.saturated_frames == 0 and not caplog.records
 
 
 def test_saturation_is_reported_once_a_track(tracker, monkeypatch, caplog):

@@ -20,6 +20,11 @@ MEETING = ("correlate", "size", "similarity", "train", "box_filter")
 TESTS = {
     "registers": "axi/test_axi.py::test_register_file",
     "reader": "axi/test_axi.py::test_reader[64]",
+    "scheduler": "test_scheduler.py::test_the_scheduler",
+    "control": "test_control.py::test_the_control_unit[2]",
+    "float_unit": "test_control.py::test_the_float_unit[4000]",
+    "swap": "test_scheduler.py::test_the_swap[64]",
+    "crop_reader": "test_fetch.py::test_several_ports[64-3]",
     "fetch": "test_fetch.py::test_the_fetch[64-25]",
     "statistics": "test_statistics.py::test_a_small_block_on_every_kind_of_frame",
     "planes": "test_planes.py::test_every_kind_of_crop[64-25]",

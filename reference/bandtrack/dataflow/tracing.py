@@ -1,7 +1,7 @@
 """Runs a pure function on numbers that are not known yet, and so builds its graph.
 
-Both sides of a branch are run, and their values are selected. The function, and those of this
-package that it calls, may use assignment, `if`, `return`, `for` over a known sequence, operators,
+Both sides of a branch are run, and their values are selected. The function, and those
+that it calls, may use assignment, `if`, `return`, `for` over a known sequence, operators,
 `min`, `max`, `abs`, rounding, tuples, frozen records and None.
 """
 
@@ -31,7 +31,7 @@ def trace(function: Any, *arguments: Any, **keywords: Any) -> Any:
         return reduce(lambda a, b: _extreme(function, a, b), values)
     if isinstance(function, MethodType):
         function, arguments = function.__func__, (function.__self__, *arguments)
-    if not _is_ours(function):
+    if not _has_source(function):
         return function(*arguments, **keywords)
     given = inspect.signature(function).bind(*arguments, **keywords)
     given.apply_defaults()
@@ -44,8 +44,9 @@ def trace(function: Any, *arguments: Any, **keywords: Any) -> Any:
     return scope[_VALUE]
 
 
-def _is_ours(function: Any) -> bool:
-    return isinstance(function, FunctionType) and function.__module__.startswith("bandtrack")
+def _has_source(function: Any) -> bool:
+    """A named tuple's own methods need no tracing."""
+    return isinstance(function, FunctionType) and function.__module__ != "collections"
 
 
 @cache

@@ -16,6 +16,7 @@ from bandtrack.fixed import conversion
 from bandtrack.fixed.config import CoreConfig
 from bandtrack.fixed.program import READING_WORDS, Readings
 from bandtrack.frame import Frame
+from bandtrack.pipeline.engine import Measurement
 from bandtrack.trackers.fast.control import untrained
 from bandtrack.trackers.fast.exposure import Exposure
 from bandtrack.trackers.fast.motion import Motion
@@ -28,7 +29,7 @@ from bandtrack_hw.control.routines import RECORD_ADDRESS, Routine
 from bandtrack_hw.control.unit import ControlUnit, float_bits
 from bandtrack_sim.bench import Bench, parameters
 
-_SETTINGS = Settings()
+SETTINGS = Settings()
 
 
 async def _write(bench: Bench, name: str, word: int) -> None:
@@ -51,7 +52,7 @@ async def _run(bench: Bench, routine: Routine) -> None:
     assert await bench.until("done") == parameters()["cycles"][routine.name]
 
 
-def _readings(bench: Bench, likeness: float, pixels: int) -> Readings:
+def made_up(bench: Bench, likeness: float, pixels: int) -> Readings:
     """Of something with this likeness to the target."""
     rng = bench.random
     words = {name: rng.randint(*word.form.limits) for name, word in READING_WORDS.items()}
@@ -64,24 +65,32 @@ def _readings(bench: Bench, likeness: float, pixels: int) -> Readings:
     return Readings(**words | {"light": rng.randint(900, 1100) * pixels}, saturated=False)
 
 
+def measured(read: Readings, pixels: int, config: CoreConfig) -> Measurement:
+    return conversion.measurement(Readings._make(map(single, read)), pixels, config)
+
+
+def first_state(x: float, config: CoreConfig) -> TrackState:
+    frame = Frame.of(np.zeros((300, 500), np.uint8))
+    motion = Motion.first(Box(x, 120.7, 61, 24), frame, config.grid, SETTINGS)
+    return untrained(motion, Exposure((0.0021, 3.7, 0.41), 1234.5))
+
+
 @cocotb.test()
 async def trains_follows_loses_and_searches(dut: Any) -> None:
     bench, config = await Bench.start(dut), CoreConfig(**parameters()["config"])
-    frame = Frame.of(np.zeros((300, 500), np.uint8))
-    motion = Motion.first(Box(-3.3, 120.7, 61, 24), frame, config.grid, _SETTINGS)
-    state, steering = untrained(motion, Exposure((0.0021, 3.7, 0.41), 1234.5)), traced()
-    numbers = *flatten(TrackState, state), *flatten(Settings, _SETTINGS)
+    state, steering = first_state(-3.3, config), traced()
+    numbers = *flatten(TrackState, state), *flatten(Settings, SETTINGS)
     for name, number in zip(STATE_NAMES + SETTING_NAMES, numbers, strict=True):
         await _write(bench, name, float_bits(number))
     await _write(bench, "biases.1", -(2**25) % 2**32)
 
     for likeness in parameters()["frames"]:
         await _run(bench, Routine.BEGIN)
-        state = steering.begin_frame(state, _SETTINGS)
+        state = steering.begin_frame(state, SETTINGS)
         assert bench["outputs"]["coefficients"]["biases"] == [0, -(2**25), 0]
         while state.task is not Task.NONE:
             await _run(bench, Routine.PLAN)
-            rows, columns, command = steering.next_step(state, _SETTINGS)
+            rows, columns, command = steering.next_step(state, SETTINGS)
             control, given = conversion.control(command, config.grid), bench["outputs"]
             assert (given["rows"], given["columns"]) == (rows._asdict(), columns._asdict())
             assert given["control"] == asdict(control) | {
@@ -90,12 +99,11 @@ async def trains_follows_loses_and_searches(dut: Any) -> None:
                 "gains": [gain._asdict() for gain in control.gains],
             }
 
-            read = _readings(bench, likeness, rows.pixels * columns.pixels)
+            read = made_up(bench, likeness, rows.pixels * columns.pixels)
             words = {name: getattr(read, name) for name in READING_WORDS}
             bench["inputs"] = {"readings": words, "rows": rows.pixels, "columns": columns.pixels}
             await _run(bench, Routine.ADVANCE)
-            rounded = Readings._make(map(single, read))
-            found = conversion.measurement(rounded, rows.pixels * columns.pixels, config)
-            state = steering.advance(state, found, _SETTINGS)
+            found = measured(read, rows.pixels * columns.pixels, config)
+            state = steering.advance(state, found, SETTINGS)
             assert bench["outputs"]["settled"] == (state.task is Task.NONE)
             assert await _state(bench) == state

@@ -60,7 +60,7 @@ class _Bus:
         dut, self._bench, self._memory = bench.dut, bench, _Memory()
         logging.getLogger(f"cocotb.{dut._name}").setLevel(logging.ERROR)
         self._master = AxiLiteMaster(AxiLiteBus.from_prefix(dut, "control_"), dut.clk, dut.rst)
-        reads = AxiSlaveRead(AxiReadBus.from_prefix(dut, "memory_"), dut.clk, dut.rst, self._memory)
+        reads = AxiSlaveRead(AxiReadBus.from_prefix(dut, "frame0_"), dut.clk, dut.rst, self._memory)
         writes, answers = self._master.write_if, self._master.read_if
         paused = reads.ar_channel, reads.r_channel, writes.w_channel, answers.r_channel
         for channel in paused:

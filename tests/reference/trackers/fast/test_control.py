@@ -185,3 +185,22 @@ def test_any_frame_has_a_bounded_number_of_steps_learns_once_and_can_be_replayed
         state = after
     assert lengths == set(range(1, control.MAX_STEPS + 1))
     assert isinstance(hash(state), int)  # so nothing in it can change
+
+
+def test_no_step_reads_beyond_the_reach_that_was_given_before_its_frame():
+    rng, narrow = np.random.default_rng(0), 0
+    for _ in range(150):
+        shape = rng.integers(20, 1500, 2).tolist()
+        box = Box.around(*rng.uniform(-0.05, 1.05, 2) * shape[::-1], *np.exp(rng.uniform(1, 6, 2)))
+        state = first_state(box, shape)
+        for _ in range(6):
+            left, top, right, bottom = control.reach(state, SETTINGS)
+            narrow += (right - left) * (bottom - top) < shape[0] * shape[1]
+            shifts = rng.choice([-16.5, 0, 15.5], 2).tolist()
+            state = control.begin_frame(state, SETTINGS)
+            while state.task is not Task.NONE:
+                rows, columns = (span.slice for span in control.next_step(state, SETTINGS)[:2])
+                assert top <= rows.start < rows.stop <= bottom
+                assert left <= columns.start < columns.stop <= right
+                state = control.advance(state, seen(shift_x=shifts[0], shift_y=shifts[1]), SETTINGS)
+    assert narrow > 500
