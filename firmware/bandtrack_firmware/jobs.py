@@ -94,7 +94,11 @@ class JobDriver:
 
     def finish(self) -> list[Entry]:
         """Sleep until the job has ended, and take the results that are waiting."""
-        entries = self.take(self.core.wait("queue", "waiting")["head"])
+        try:
+            entries = self.take(self.core.wait("queue", "waiting")["head"])
+        except BaseException:
+            self.core.reset(even_if_idle=True)  # it and the host may now disagree about the queue
+            raise
         self.core.count(entries[-1].cycles)
         return entries
 

@@ -167,9 +167,9 @@ class CoreDriver:
             )
         )
 
-    def reset(self) -> None:
+    def reset(self, even_if_idle: bool = False) -> None:
         """Abandon the command under way, if there is one."""
-        if not self._closed and (self._deadline is not None or not self._clean):
+        if not self._closed and (self._deadline is not None or not self._clean or even_if_idle):
             self._deadline, self._clean = None, False
             self.resets += 1
             self.registers.write("command", reset=1)
@@ -260,8 +260,7 @@ class CoreDriver:
         fields = self.registers.wait(register, flag, *faults, cycles=cycles)
         for name in faults:
             if fields[name]:
-                self._clean = False
-                self.reset()
+                self.reset(even_if_idle=True)
                 raise CoreError(f"{_FAULTS[name]}; the core was reset")
         return fields
 

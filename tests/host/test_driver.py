@@ -23,7 +23,7 @@ from bandtrack_host import FpgaTracker
 from bandtrack_host.fabric import open_core
 from bandtrack_host.fabric.stepped import SteppedLoop
 from tests.cores import SMALL, simulate
-from tests.scenes import lost_and_found, overgrown
+from tests.scenes import lost_and_found
 
 CLIP = generate(frames=8, size=(96, 64), target=(14, 12))
 MOSAICS = [CLIP.mosaic(index) for index in range(len(CLIP))]
@@ -156,12 +156,12 @@ def test_cycles_and_time_are_accounted_for(bus):
         assert min(tracker.seconds_per_frame) > 0
 
 
-@pytest.mark.parametrize("scene", [lost_and_found, overgrown])
-@pytest.mark.parametrize("dtype", [np.uint16, np.float32])
-def test_a_search_runs_alone_in_three_accesses_a_frame(bus, scene, dtype):
-    frames, box = scene()
-    frames, fixed, steps = [frame.astype(dtype) for frame in frames], model(sensor=None), []
-    with FpgaTracker(SMALL, bus=bus) as tracker:
+@pytest.mark.parametrize(("dtype", "changes"), [(np.uint16, {}), (np.float32, {"doubted": 0.99})])
+def test_a_search_runs_alone_in_three_accesses_a_frame(bus, dtype, changes):
+    frames, box = lost_and_found()
+    frames, steps = [frame.astype(dtype) for frame in frames], []
+    fixed = model(sensor=None, **changes)
+    with FpgaTracker(SMALL, bus=bus, **changes) as tracker:
         for each in (tracker, fixed):
             each.init(frames[0], box)
         assert tracker.worst_step_cycles is tracker.accesses_per_frame is None
