@@ -17,6 +17,7 @@ SECTIONS = {
     "others": ("Accuracy of the other trackers", "accuracy.of_others"),
     "sensor": ("Accuracy through a simulated sensor", "accuracy.through_sensor"),
     "clips": ("Accuracy on hyperspectral clips", "accuracy.on_clips"),
+    "guide": ("With a guide", "guide.with_guide"),
     "speed": ("Speed of update", "speed.beside_peer"),
     "sizes": ("Speed by target and frame size", "speed.by_size"),
     "selection": ("Speed of band selection", "speed.selection"),

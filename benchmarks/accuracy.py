@@ -57,8 +57,8 @@ from, were chosen with all the sequences in view, so even that row may flatter i
 
 {_means(scores)}
 
-Supplied, and not part of this run: under the same rules on the 65, the Siamese network NanoTrack V3
-scores 0.649, and OpenCV's CSRT 0.475.
+Supplied, and not part of this run: under the same rules on the 65, OpenCV's CSRT scores 0.475.
+The Siamese network NanoTrack V3 is measured [below](#with-a-guide).
 
 In the cross-validated pass, a frame is on the target if its overlap is over {ON_TARGET}, and off it
 if that is under {OFF_TARGET} or the target is absent:

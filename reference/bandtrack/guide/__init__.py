@@ -2,6 +2,18 @@
 
 from bandtrack.guide.nanotrack import NanoTrack
 from bandtrack.guide.protocol import Answer, Guide, GuideSource, Looker, Starter
-from bandtrack.guide.timing import Beside, Late
+from bandtrack.guide.rules import Rules
+from bandtrack.guide.timing import Beside, InStep, Late
 
-__all__ = ["Answer", "Beside", "Guide", "GuideSource", "Late", "Looker", "NanoTrack", "Starter"]
+__all__ = [
+    "Answer",
+    "Beside",
+    "Guide",
+    "GuideSource",
+    "InStep",
+    "Late",
+    "Looker",
+    "NanoTrack",
+    "Rules",
+    "Starter",
+]

@@ -1,9 +1,8 @@
 """NanoTrack V3, a small Siamese network, as a guide. It knows a target by its first frame alone."""
 
-import math
 from os import PathLike
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import cv2
 import numpy as np
@@ -12,10 +11,10 @@ from bandtrack.arrays import Array, Floats
 from bandtrack.box import Box
 from bandtrack.guide.network import POINTS, SEARCH_SIDE, STRIDE, TEMPLATE_SIDE, load, read_files
 from bandtrack.guide.offset import Offset
-from bandtrack.guide.protocol import Answer
+from bandtrack.guide.protocol import SUREST_GUESS, Answer
 
 # The network's probabilities are all near 1, so these work on its log-odds.
-NO_SCORE, FULL_SCORE = 2.0, 10.0
+NO_SCORE, FULL_SCORE = 1.5, 11.5
 DISTANCE_COST = 4.0  # for each template's side from the box
 FREE_DISTANCE = 0.1  # within which that cost levels off
 RESIZE_COST = 1.0  # for each unit of the logarithm of a side's change
@@ -26,10 +25,16 @@ GROWTH_GAIN = 1.5
 MAX_GROWTH = 0.2
 SIZE_BIAS = 0.01  # by which it reads high once the target has changed
 RESHAPING_GAIN = 0.6
+# It misses a large change of size altogether, but scores low. So under this score it looks again,
+# at one of these scales in turn. A failing tracker's box is more often too small than too large.
+POOR_SCORE = 0.55
+SCALES = (1.5, 0.7, 1.5)
+SCALE_LEAD = 0.15  # the score by which the other scale must win
 # The first frame shows how the network's boxes differ from the user's. So much of that lasts.
 LASTING, LASTING_SIZE = 0.5, 0.8
 MAX_FIRST_ERROR = 0.4
 
+_Length = TypeVar("_Length", float, Floats)
 _POINTS = STRIDE * (np.arange(POINTS) - POINTS // 2)
 
 
@@ -46,7 +51,7 @@ class Proposals(NamedTuple):
 class NanoTrack:
     """`folder` has nanotrack_backbone.onnx and nanotrack_head.onnx."""
 
-    reach = SEARCH_SIDE / (2 * TEMPLATE_SIDE)
+    reach = max(SCALES) * SEARCH_SIDE / (2 * TEMPLATE_SIDE)
 
     def __init__(self, folder: str | PathLike[str]) -> None:
         path = Path(folder).expanduser()
@@ -68,14 +73,15 @@ class Template:
         x, y, w, h = (LASTING * part for part in error)
         size = (LASTING_SIZE - LASTING) * (error.w + error.h) / 2 - SIZE_BIAS
         self._calibration = Offset(x, y, w + size, h + size)
+        self._turn = 0
 
     def look(self, image: Array, box: Box) -> Answer:
-        best, odds = self._best(image, box)
-        x, y, w, h = Offset.between(box, self._calibration.of(best))
-        growth = min(max(GROWTH_GAIN * (w + h) / 2, -MAX_GROWTH), MAX_GROWTH)
-        widening = RESHAPING_GAIN * (w - h) / 2
-        score = min(max((odds - NO_SCORE) / (FULL_SCORE - NO_SCORE), 0.0), 1.0)
-        return Answer(Offset(x, y, growth + widening, growth - widening).of(box), score)
+        answer = self._answer(image, box)
+        if answer.score >= POOR_SCORE:
+            return answer
+        scale, self._turn = SCALES[self._turn], (self._turn + 1) % len(SCALES)
+        other = self._answer(image, Box.around(*box.centre, scale * box.w, scale * box.h))
+        return other if other.score > answer.score + SCALE_LEAD else answer
 
     def propose(self, image: Array, box: Box) -> Proposals:
         """One run of the network, on a crop about `box`."""
@@ -89,6 +95,14 @@ class Template:
             step * (left + right),
             step * (top + bottom),
         )
+
+    def _answer(self, image: Array, box: Box) -> Answer:
+        best, odds = self._best(image, box)
+        x, y, w, h = Offset.between(box, self._calibration.of(best))
+        growth = min(max(GROWTH_GAIN * (w + h) / 2, -MAX_GROWTH), MAX_GROWTH)
+        widening = RESHAPING_GAIN * (w - h) / 2
+        score = min(max((odds - NO_SCORE) / (FULL_SCORE - NO_SCORE), 0.0), SUREST_GUESS)
+        return Answer(Offset(x, y, growth + widening, growth - widening).of(box), score)
 
     def _best(self, image: Array, box: Box) -> tuple[Box, float]:
         """The likeliest box, given that the target is near `box`, and its log-odds."""
@@ -116,7 +130,8 @@ class Template:
         )
 
 
-def template_side(w: float, h: float) -> float:
+def template_side(w: _Length, h: _Length) -> _Length:
     """Of the square that holds a target and its context."""
     context = (w + h) / 2
-    return math.sqrt((w + context) * (h + context))
+    side: _Length = ((w + context) * (h + context)) ** 0.5
+    return side

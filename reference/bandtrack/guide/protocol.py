@@ -17,6 +17,9 @@ from bandtrack.errors import InputError
 if TYPE_CHECKING:
     from bandtrack.guide.timing import InStep
 
+# A score of 1 is obeyed. Up to this one, an answer is weighed against the tracker's own box.
+SUREST_GUESS = 0.9
+
 
 class Answer(NamedTuple):
     """`score` says, from 0 to 1, how sure the guide is that `box` is on the target."""

@@ -11,23 +11,13 @@ import numpy as np
 
 from bandtrack.box import Box
 from bandtrack.guide.offset import Offset
-from bandtrack.guide.protocol import Answer
+from bandtrack.guide.protocol import SUREST_GUESS, Answer
+from bandtrack.guide.rules import Rules
 from bandtrack.scoring import overlaps
 from bandtrack.tracker import Result
 
-# Frames between looks: while the tracker is sure, unsure or lost, and once the guide is stuck too.
-SURE_PERIOD, UNSURE_PERIOD, LOST_PERIOD, STUCK_PERIOD = 8, 3, 2, 6
-PATIENCE = 20  # looks running without a fair score, after which it is stuck
-SURE = 0.6  # the tracker's confidence
-
-# A score counts from WEAK, and in full from STRONG. From FAIR it stands in for a lost tracker.
-WEAK, FAIR, STRONG = 0.25, 0.5, 0.75
-AGREEING = 0.3  # the overlap of the guide's box with the reported one
-FITTING = 0.5  # and of that with the tracker's, under which the filter has learnt the wrong extent
-RATE = 0.7  # at which the offset follows the guide
-LEAK = 0.15  # and returns to nothing
+CHANGED, UNCHANGED = 0.4, 0.8  # identities, between which the first box is trusted more and more
 MAX_OFFSET = 1.0
-DISPUTES = 2  # strong answers running that overrule the tracker
 
 
 class Steering(NamedTuple):
@@ -39,40 +29,49 @@ class Steering(NamedTuple):
     poor_looks: int = 0
 
 
-def period(steering: Steering, own: Result) -> int:
+def period(steering: Steering, own: Result, rules: Rules) -> int:
     """Frames from the last look to the next, given the tracker's `own` result."""
     if steering.disputes:
         return 1
-    if own.found and own.confidence >= SURE:
-        return SURE_PERIOD
-    if steering.poor_looks > PATIENCE:
-        return STUCK_PERIOD
-    return UNSURE_PERIOD if own.found else LOST_PERIOD
+    if own.found and own.confidence >= rules.sure:
+        return rules.sure_period
+    if steering.poor_looks > rules.patience:
+        return rules.stuck_period
+    return rules.unsure_period if own.found else rules.lost_period
 
 
 def corrected(
-    steering: Steering, own: Result, answer: Answer | None
+    steering: Steering, own: Result, identity: float, answer: Answer | None, rules: Rules
 ) -> tuple[Steering, Box | None]:
-    """Take an answer about the frame that gave `own`. Also gives the box to restart at, if any."""
+    """Take an answer about the frame that gave `own`. Also gives the box to restart at, if any.
+
+    `identity` is the likeness of what the tracker follows to what the user first gave it.
+    """
     offset, stand_in, disputes, poor_looks = steering
     box, score = answer or Answer(own.box, 0.0)
-    poor_looks = 0 if score >= FAIR else poor_looks + 1
+    poor_looks, strong = 0 if score >= rules.fair else poor_looks + 1, score >= rules.strong
     if not own.found:
-        if score >= FAIR:
+        if score >= rules.fair:
             stand_in = Result(box, score)
         elif stand_in is not None:
             stand_in = Result(stand_in.box, score, found=False)
-        return Steering(offset, stand_in, 0, poor_looks), box if score >= STRONG else None
-    if _overlap(box, offset.of(own.box)) < AGREEING:
-        disputes = disputes + 1 if score >= STRONG else 0
-        return Steering(offset, None, disputes, poor_looks), box if disputes >= DISPUTES else None
+        return Steering(offset, stand_in, 0, poor_looks), box if strong else None
+    if _overlap(box, offset.of(own.box)) < rules.agreeing:
+        disputes = disputes + 1 if strong else 0
+        overruled = disputes >= rules.disputes
+        return Steering(offset, None, disputes, poor_looks), box if overruled else None
 
-    weight = min(max((score - WEAK) / (STRONG - WEAK), 0.0), 1.0)
-    offset = offset.towards(Offset.between(own.box, box), weight * RATE).within(MAX_OFFSET)
-    offset = offset.towards(Offset(), weight * LEAK)
+    weight = _share(score, rules.weak, rules.strong)
+    unchanged = _share(identity, CHANGED, UNCHANGED) * _share(score, 1, SUREST_GUESS)
+    offset = offset.towards(Offset.between(own.box, box), weight * rules.rate)
+    offset = offset.towards(Offset(), weight * unchanged * rules.leak).within(MAX_OFFSET)
     box = offset.of(own.box)
-    misfit = score >= STRONG and _overlap(box, own.box) < FITTING
+    misfit = strong and _overlap(box, own.box) < rules.fitting
     return Steering(offset, None, 0, poor_looks), box if misfit else None
+
+
+def _share(value: float, none: float, whole: float) -> float:
+    return min(max((value - none) / (whole - none), 0.0), 1.0)
 
 
 def _overlap(one: Box, other: Box) -> float:

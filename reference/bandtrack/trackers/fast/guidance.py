@@ -19,6 +19,7 @@ from bandtrack.trackers.fast.correction import Steering
 from bandtrack.trackers.fast.digitise import Digitiser
 from bandtrack.trackers.fast.picture import Picture
 from bandtrack.trackers.fast.plane_mapping import PlaneMapping
+from bandtrack.trackers.fast.state import TrackState
 
 if TYPE_CHECKING:
     from bandtrack.trackers.fast.tracker import FastTracker
@@ -46,6 +47,7 @@ class _Viewer:
 class _Question(NamedTuple):
     frame: Frame
     own: Result  # what the tracker made of that frame
+    identity: float
     answer: Future[Answer | None]
 
 
@@ -58,10 +60,11 @@ class Guidance:
     def start(self, frame: Frame, box: Box, digitise: Digitiser, mapping: PlaneMapping) -> None:
         self._viewer = _Viewer(self._timing.guide, Picture(frame, digitise, mapping))
         self._steering, self._known, self._waited = Steering(), box, 0
+        self._restarted = False
         frame = self._kept(frame)
         ready = self._timing.run(partial(self._viewer.start, frame, box))
         # It stands as a question, so that a failure on another thread is raised here too.
-        self._open = _Question(frame, Result(box, 1.0), ready) if self._keeps else None
+        self._open = _Question(frame, Result(box, 1.0), 1.0, ready) if self._keeps else None
 
     def steer(self, tracker: FastTracker, frame: Frame, own: Result) -> Result:
         """The frame's result, given the tracker's `own`."""
@@ -69,7 +72,7 @@ class Guidance:
         if own.found and self._steering.stand_in is not None:
             self._steering = self._steering._replace(stand_in=None)
         own = self._listen(tracker, frame, own)
-        if self._open is None and self._waited >= correction.period(self._steering, own):
+        if self._open is None and self._waited >= self._period(own):
             self._ask(tracker, frame, own)
             own = self._listen(tracker, frame, own)
 
@@ -80,13 +83,18 @@ class Guidance:
         self._known = result.box
         return result
 
+    def _period(self, own: Result) -> int:
+        return correction.period(self._steering, own, self._timing.rules)
+
     def _ask(self, tracker: FastTracker, frame: Frame, own: Result) -> None:
         offset, stand_in, *_ = self._steering
-        state = None if own.found else tracker.state
+        track = _state(tracker).track
         # An unsure tracker reports its last known box, but may still be following something.
-        box = stand_in.box if stand_in else offset.of(state.track.motion.box if state else own.box)
+        box = stand_in.box if stand_in else offset.of(track.motion.box)
         frame, self._waited = self._kept(frame), 0
-        self._open = _Question(frame, own, self._timing.run(partial(self._viewer.look, frame, box)))
+        answer = self._timing.run(partial(self._viewer.look, frame, box))
+        # After a restart, identity is the likeness to one of the guide's own boxes.
+        self._open = _Question(frame, own, 0.0 if self._restarted else track.identity, answer)
 
     def _listen(self, tracker: FastTracker, frame: Frame, own: Result) -> Result:
         """Take the answer if it has come. Gives the tracker's result, after any restart."""
@@ -95,9 +103,11 @@ class Guidance:
             return own
         self._open = None
         answer = asked.answer.result()
-        if asked.own.found != own.found:
-            return own  # The motion since is unknown.
-        self._steering, then = correction.corrected(self._steering, asked.own, answer)
+        if own.found and not asked.own.found:
+            return own  # The tracker has found the target itself, and the motion since is unknown.
+        self._steering, then = correction.corrected(
+            self._steering, asked.own, asked.identity, answer, self._timing.rules
+        )
         if answer is None or then is None:
             return own
         now = Offset.between(asked.own.box, then).of(own.box) if self._waited else then
@@ -107,7 +117,7 @@ class Guidance:
         tracker.restart(asked.frame, then)
         if self._waited:
             _move(tracker, now)
-        self._steering = Steering()
+        self._steering, self._restarted = Steering(), True
         return Result(now, answer.score)
 
     @property
@@ -119,9 +129,14 @@ class Guidance:
         return replace(frame, stored=frame.stored.copy()) if self._keeps else frame
 
 
-def _move(tracker: FastTracker, box: Box) -> None:
+def _state(tracker: FastTracker) -> TrackState:
     state = tracker.state
     assert state is not None
+    return state
+
+
+def _move(tracker: FastTracker, box: Box) -> None:
+    state = _state(tracker)
     track, (x, y) = state.track, box.centre
     growth = box.w / track.motion.box.w, box.h / track.motion.box.h
     w, h = track.motion.w * growth[0], track.motion.h * growth[1]
