@@ -12,7 +12,7 @@ from bandtrack import track
 from bandtrack.guide import Beside, Late
 from bandtrack.results.records import load_record
 from bandtrack.sequences.boxfile import read_boxes
-from bandtrack_host import FpgaTracker
+from bandtrack_host import FpgaMultiTracker, FpgaTracker
 from bandtrack_host.cli import main
 from tests.cores import SMALL, simulate
 from tests.reference.guide.scenes import ELSEWHERE, FRAMES, TRUTH, Brightest
@@ -81,8 +81,14 @@ def test_a_wrong_guide_gets_one_line(arguments, message, capsys):
 @pytest.mark.parametrize("late", [0, 2])
 def test_the_fabric_gives_the_fixed_models_boxes_through_a_restart(late):
     frames, guide, bus = FRAMES[:16], Late(Brightest(), late), simulate(SMALL)
-    expected = track(frames, ELSEWHERE, backend="fixed", config=SMALL.core, guide=guide)
-    assert expected[-1].box.x > 60
+    boxes = ELSEWHERE, TRUTH[0] + (-3, 0, 6, 4)
+    alone = [track(frames, box, backend="fixed", config=SMALL.core, guide=guide) for box in boxes]
+    assert alone[0][-1].box.x > 60
     with FpgaTracker(SMALL, bus=bus, guide=guide) as tracker:
-        assert track(frames, ELSEWHERE, tracker) == expected
+        assert track(frames, ELSEWHERE, tracker) == alone[0]
+    with FpgaMultiTracker(SMALL, bus=bus, guide=guide) as targets:
+        for box in boxes:
+            targets.add(frames[0], box)
+        for frame, *expected in list(zip(frames, *alone, strict=True))[1:]:
+            assert list(targets.update(frame).values()) == expected
     bus.close()
