@@ -16,6 +16,10 @@ MOST_BANDS, MOST_CHANNELS, MOST_CELLS = 64, 16, 32 * 32
 MOST_WORD_BITS = program.RESPONSE.width
 TILE_BITS = MOST_BANDS.bit_length()
 CYCLE_BITS = 27
+# A beat of video has up to four 16-bit samples: 2048x1024 at 340 frames/s needs that at 200 MHz.
+VIDEO_BYTES, VIDEO_SIDE_BITS = 8, 16
+RING_FRAMES = 5  # being filled, on its way to memory, the newest, being tracked, and pinned
+RING_ALIGNMENT = 256  # the longest burst
 # The fields of `band_sums.Sums` that need a second word.
 LONG_SUMS = ("target_steps", "background_steps", "border_steps", "n_log_n")
 
@@ -84,6 +88,8 @@ _CORE = (
             Field(
                 "track", "Run the host's job in the workspace. Ignored while a command is under way"
             ),
+            Field("capture", "Take frames from the video input and track them, until a reset"),
+            Field("pin", "Keep the camera's newest frame as it is, until the next `pin`"),
         ),
     ),
     Register(
@@ -210,9 +216,36 @@ _ALONE = (
     _number("taken", "The first entry that the host has yet to read", Format(_ENTRY_BITS, 0)),
 )
 
+_CAMERA = (
+    _setting("ring", f"The first byte of the camera's ring, a multiple of {RING_ALIGNMENT}"),
+    _setting("ring_limit", "The byte after its last"),
+    _setting("ring_stride", f"Bytes from one of its {RING_FRAMES} frames to the next; likewise"),
+    _setting(
+        "video_size",
+        "The size of the camera's frames",
+        Field("beats", "Beats in a line. In the ring, a line is whole bus words", VIDEO_SIDE_BITS),
+        Field("lines", "Lines in a frame", VIDEO_SIDE_BITS),
+    ),
+    _number("video_beat", "The low 2**this bytes of `tdata` hold samples", Format(2, 0)),
+    Register(
+        "camera",
+        Access.READ,
+        "The state of the video input",
+        (
+            Field("running", "It has had `capture`, and no reset since"),
+            Field("fresh", "A whole frame has come since the last `pin`"),
+            Field("pinned_place", "The pinned frame's place in the ring", RING_FRAMES.bit_length()),
+        ),
+    ),
+    Register("pinned_frame", Access.READ, "The pinned frame's number; 0 if there was none"),
+    Register("frames_seen", Access.READ, "Frames that have begun, which numbers them from 1"),
+    Register("frames_dropped", Access.READ, "Whole frames that came too fast to be served"),
+    Register("frames_spoilt", Access.READ, "Frames with a wrong line, or too few lines"),
+)
+
 REGISTERS = RegisterMap(
     "bandtrack",
-    (*_CORE, *_CROP, *_CONTROL, *_COEFFICIENTS, *_READINGS, *_STATISTICS, *_ALONE),
+    (*_CORE, *_CROP, *_CONTROL, *_COEFFICIENTS, *_READINGS, *_STATISTICS, *_ALONE, *_CAMERA),
     (
         _table(
             "emphasis", "Each channel pair's weight in size", MOST_CHANNELS // 2, program.EMPHASIS

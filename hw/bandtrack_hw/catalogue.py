@@ -9,6 +9,7 @@ from bandtrack.pipeline.layout import PLANES
 from bandtrack_firmware.registers import REGISTERS
 from bandtrack_hw.admm import Blend, BoxFilter, Template, Train
 from bandtrack_hw.axi import Reader, RegisterFile, Writer
+from bandtrack_hw.camera import Camera
 from bandtrack_hw.control.float_unit import FloatUnit
 from bandtrack_hw.control.unit import ControlUnit
 from bandtrack_hw.correlate import Correlate
@@ -36,6 +37,7 @@ BLOCKS: dict[str, Callable[[CoreConfig], wiring.Component]] = {
     "registers": lambda config: RegisterFile(REGISTERS),
     "reader": lambda config: Reader(config.bus_bits),
     "writer": lambda config: Writer(config.bus_bits),
+    "camera": lambda config: Camera(config.bus_bits),
     "scheduler": Scheduler,
     "crop_reader": CropReader,
     "statistics": lambda config: BandStatistics(config.entropy_bits),

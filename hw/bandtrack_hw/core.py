@@ -19,6 +19,7 @@ from bandtrack_hw.axi import (
     read_signature,
     read_write_signature,
 )
+from bandtrack_hw.camera import Camera
 from bandtrack_hw.engine import STEP_SIGNATURE, Engine
 from bandtrack_hw.lib.pipeline import delay
 from bandtrack_hw.lib.ports import forward
@@ -35,9 +36,10 @@ class Core(wiring.Component):
     """Runs jobs alone, or single steps and band statistics for its host.
 
     `control` serves `bandtrack_firmware.registers.REGISTERS`. `state` reads and writes the
-    workspace, and `frame0` and those after it read the frame. Settings and tables must not be
-    written while the status is not `idle`. The reset command stops all work, and ends when the
-    bursts that are on the buses have.
+    workspace, and `frame0` and those after it read the frame. `frame0` also writes `video` to
+    the camera's ring. A command waits for the camera's job, and holds off its next. Settings and
+    tables must not be written while the status is not `idle`. The reset command stops all work,
+    the camera's too, and ends when the bursts that are on the buses have.
     """
 
     def __init__(self, config: CoreConfig) -> None:
@@ -46,7 +48,9 @@ class Core(wiring.Component):
         self._scheduler, self._engine = Scheduler(config), Engine(config)
         self._loader, self._storer = Reader(bits), Writer(bits)
         self._readers = {f"frame{port}": Reader(bits) for port in range(config.ports)}
-        self._masters: tuple[Reader | Writer, ...] = (
+        self._camera = Camera(bits)
+        self._masters: tuple[Reader | Writer | Camera, ...] = (
+            self._camera,
             self._loader,
             self._storer,
             *self._readers.values(),
@@ -56,6 +60,8 @@ class Core(wiring.Component):
                 "control": In(lite_signature()),
                 "state": Out(read_write_signature(bits)),
                 **{name: Out(read_signature(bits)) for name in self._readers},
+                "frame0": Out(read_write_signature(bits)),
+                "video": self._camera.signature.members["video"],
                 "interrupt": Out(1),
             }
         )
@@ -82,6 +88,7 @@ class Core(wiring.Component):
         self._share_engine(work, asked, alone)
         self._reach_workspace(m)
         self._reach_frames(m, alone)
+        self._capture(m)
         self._report(work)
         return m
 
@@ -98,25 +105,28 @@ class Core(wiring.Component):
     def _serve_commands(self, m: Module, start: Value, resetting: Value) -> None:
         command, status = self._registers.command, self._registers.status
         scheduler, engine, busy = self._scheduler, self._engine, Signal()
-        steps = (command.step | command.measure) & status.idle & scheduler.idle
+        waiting, measures = Signal(), Signal()
+        steps = (command.step | command.measure) & status.idle
         tracks = command.track & status.idle & ~steps
         m.d.comb += [
             status.idle.eq(~busy & ~resetting),
             status.saturated.eq(engine.step.saturated),
-            start.eq(steps),
-            scheduler.forget.eq(steps & command.step),
+            start.eq(waiting & scheduler.idle),
+            scheduler.forget.eq(start & ~measures),
         ]
+        with m.If(start):
+            m.d.sync += [waiting.eq(0), engine.measuring.eq(measures)]
         stopped = Signal()
         with m.If(steps | tracks):
             m.d.sync += [busy.eq(1), status.done.eq(0), status.cycles.eq(0), stopped.eq(0)]
-            m.d.sync += [scheduler.asked.eq(tracks), engine.measuring.eq(steps & ~command.step)]
+            m.d.sync += [scheduler.asked.eq(tracks), waiting.eq(steps), measures.eq(~command.step)]
         with m.Elif(busy):
             with m.If(~stopped):
                 m.d.sync += [
                     status.cycles.eq(status.cycles + 1),
                     stopped.eq(status.cycles[1:].all()),
                 ]
-            with m.If(Mux(scheduler.asked, scheduler.served, engine.step.done)):
+            with m.If(Mux(scheduler.asked, scheduler.served, engine.step.done & ~waiting)):
                 m.d.sync += [
                     busy.eq(0),
                     status.done.eq(1),
@@ -181,6 +191,30 @@ class Core(wiring.Component):
             wiring.connect(m, engine.requests[port], reader.requests)
             wiring.connect(m, reader.data, engine.data[port])
             m.d.comb += [reader.base.eq(base), reader.limit.eq(limit)]
+
+    def _capture(self, m: Module) -> None:
+        registers, frames = self._registers, self._scheduler.frames
+        m.submodules.camera = camera = self._camera
+        wiring.connect(m, wiring.flipped(self.video), camera.video)
+        forward(m, self.frame0, camera.axi, camera.axi.signature.members)
+        m.d.comb += [
+            camera.start.eq(registers.command.capture),
+            camera.pin.eq(registers.command.pin),
+            camera.base.eq(registers.ring),
+            camera.limit.eq(registers.ring_limit),
+            camera.stride.eq(registers.ring_stride),
+            camera.beats.eq(registers.video_size.beats),
+            camera.lines.eq(registers.video_size.lines),
+            camera.size.eq(registers.video_beat),
+            *(registers.camera[n].eq(getattr(camera, n)) for n, _ in registers.camera.shape()),
+            registers.pinned_frame.eq(camera.pinned_frame),
+            registers.frames_seen.eq(camera.seen),
+            registers.frames_dropped.eq(camera.dropped),
+            registers.frames_spoilt.eq(camera.spoilt),
+            frames.valid.eq(camera.frames.valid & registers.status.idle),
+            frames.payload.eq(camera.frames.payload),
+            camera.frames.ready.eq(frames.ready),
+        ]
 
     def _report(self, m: Module) -> None:
         """The faults, the queue and the interrupt."""

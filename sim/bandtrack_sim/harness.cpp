@@ -1,5 +1,5 @@
-// The Verilated core, with an AXI4-Lite master on its registers and a memory on its own masters.
-// The clock loop is here so that Python pays for one call per access, not per cycle.
+// The Verilated core, with an AXI4-Lite master on its registers, a memory on its own masters, and
+// a camera. The clock loop is here so that Python pays for one call per access, not per cycle.
 
 #include <algorithm>
 #include <cstdint>
@@ -28,6 +28,8 @@ struct State {
     uint64_t stray_beats;
     uint64_t first_stray_address;
     uint64_t failing_beats;
+    uint64_t video_beats;
+    uint64_t video_stalls;
     uint32_t least_latency;
     uint32_t most_latency;
     uint32_t outstanding;
@@ -39,6 +41,13 @@ struct Burst {
     uint64_t due, address;
     uint32_t beats;
     uint8_t response = kOkay;
+};
+
+// Keep in step with `VIDEO_BEAT` in video.py.
+struct VideoBeat {
+    uint64_t data;
+    uint32_t pause;  // idle clocks before it
+    uint8_t user, last;
 };
 
 struct Region {
@@ -97,6 +106,22 @@ bool interrupted(const Others&...) {
     return false;
 }
 
+// Sets the video input for one clock, if the design has one. A camera cannot wait for `tready`.
+template <class Top>
+auto film(Top& top, std::deque<VideoBeat>& beats, State& state)
+    -> decltype(void(top.s_axis_video_tvalid)) {
+    top.s_axis_video_tvalid = !beats.empty() && beats.front().pause-- == 0;
+    if (!top.s_axis_video_tvalid) return;
+    top.s_axis_video_tdata = beats.front().data;
+    top.s_axis_video_tuser = beats.front().user;
+    top.s_axis_video_tlast = beats.front().last;
+    beats.pop_front();
+    state.video_beats++;
+    state.video_stalls += !top.s_axis_video_tready;
+}
+template <class... Others>
+void film(const Others&...) {}
+
 // The register handshakes of one clock.
 struct Handshakes {
     bool aw, w, b, ar, r;
@@ -134,6 +159,7 @@ public:
 
     std::map<uint64_t, Region> regions;
     std::vector<uint8_t> taps;
+    std::deque<VideoBeat> video;
 
     void reset() {
         top_.aresetn = 0;
@@ -190,6 +216,7 @@ public:
     }
 
     Handshakes tick() {
+        film(top_, video, state_);
         top_.aclk = 0;
         top_.eval();
         const Handshakes seen{top_.s_axi_awvalid && top_.s_axi_awready,
@@ -323,6 +350,9 @@ EXPORT int64_t sim_poll(void* self, uint32_t offset, uint32_t mask, uint64_t cyc
 EXPORT int64_t sim_sleep(void* self, uint64_t cycles) { return SELF->sleep(cycles); }
 EXPORT void sim_run(void* self, uint64_t cycles) {
     while (cycles--) SELF->tick();
+}
+EXPORT void sim_film(void* self, const VideoBeat* beats, uint64_t count) {
+    SELF->video.insert(SELF->video.end(), beats, beats + count);
 }
 EXPORT uint64_t sim_tapped_size(void* self) { return SELF->taps.size(); }
 EXPORT void sim_take_tapped(void* self, uint8_t* into) {

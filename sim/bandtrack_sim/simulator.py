@@ -13,6 +13,7 @@ import numpy as np
 from bandtrack.arrays import Array
 from bandtrack.errors import BandtrackError
 from bandtrack_firmware.registers import INTERRUPT_OFFSET
+from bandtrack_sim.video import VIDEO_BEAT
 
 _PAGE = 4096
 # Where a PYNQ-Z2 keeps its contiguous memory.
@@ -30,6 +31,7 @@ _SIGNATURES = {
     "sim_poll": (c_int64, c_void_p, c_uint32, c_uint32, c_uint64),
     "sim_sleep": (c_int64, c_void_p, c_uint64),
     "sim_run": (None, c_void_p, c_uint64),
+    "sim_film": (None, c_void_p, c_void_p, c_uint64),
     "sim_tapped_size": (c_uint64, c_void_p),
     "sim_take_tapped": (None, c_void_p, c_void_p),
     "sim_map": (None, c_void_p, c_uint64, c_void_p, c_uint64),
@@ -65,6 +67,7 @@ class State(ctypes.Structure):
 
     `accesses` counts a wait as one. `stray_beats` were read or written outside every buffer. The
     next `failing_beats` get a bus error. While `hung` is set, the memory moves no data.
+    `video_stalls` are those of the `video_beats` that found `tready` low.
     """
 
     _fields_ = (
@@ -75,6 +78,8 @@ class State(ctypes.Structure):
         ("stray_beats", c_uint64),
         ("first_stray_address", c_uint64),
         ("failing_beats", c_uint64),
+        ("video_beats", c_uint64),
+        ("video_stalls", c_uint64),
         ("least_latency", c_uint32),
         ("most_latency", c_uint32),
         ("outstanding", c_uint32),
@@ -151,6 +156,11 @@ class SimulatedBus:
     def run(self, cycles: int) -> None:
         """Let the clock run, as a board's does while the processor is busy."""
         self._library.sim_run(self._open_handle(), cycles)
+
+    def film(self, beats: Array) -> None:
+        """Queue `video.video_beats` for the video input. They are sent as the clock runs."""
+        beats = np.ascontiguousarray(beats, VIDEO_BEAT)
+        self._library.sim_film(self._open_handle(), beats.ctypes.data, beats.size)
 
     def reset(self) -> None:
         """Pull the reset line of the core and the bus, as loading a bitstream does."""

@@ -7,6 +7,7 @@ from amaranth.lib import wiring
 from amaranth.lib.wiring import Out
 
 from bandtrack.fixed.config import CoreConfig
+from bandtrack_hw.lib.ports import forward
 from bandtrack_hw.taps import Tapping
 from bandtrack_sim.tap_record import IN_ORDER, SILENT, TAPS, record
 
@@ -22,8 +23,7 @@ class Tapped(wiring.Component):  # type: ignore[misc]
     def elaborate(self, platform: Any) -> Module:
         m, tapping = Module(), Tapping()
         m.submodules.core = Fragment.get(self._core, tapping)
-        for name in self._core.signature.members:
-            wiring.connect(m, wiring.flipped(getattr(self, name)), getattr(self._core, name))
+        forward(m, self, self._core, self._core.signature.members)
         fields: list[Signal] = []
         valids = []
         for name in TAPS:

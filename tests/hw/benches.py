@@ -20,6 +20,8 @@ MEETING = ("correlate", "size", "similarity", "train", "box_filter")
 TESTS = {
     "registers": "axi/test_axi.py::test_register_file",
     "reader": "axi/test_axi.py::test_reader[64]",
+    "writer": "axi/test_axi.py::test_writer[64]",
+    "camera": "test_camera.py::test_the_camera[128]",
     "scheduler": "test_scheduler.py::test_the_scheduler",
     "control": "test_control.py::test_the_control_unit[2]",
     "float_unit": "test_control.py::test_the_float_unit[4000]",

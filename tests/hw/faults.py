@@ -34,6 +34,13 @@ class Fault(NamedTuple):
 FAULTS = [
     Fault("registers", "handshake", "axi/register_file.py", "eq(~have_word)", "eq(1)"),
     Fault("reader", "address", "axi/bursts.py", "]) < self.limit", "]) <= self.limit"),
+    Fault("writer", "fence", "axi/writer.py", "sending & allowed & ", "sending & "),
+    Fault("writer", "last", "axi/writer.py", "last.eq(left == 1)", "last.eq(left == 2)"),
+    Fault("writer", "idle", "axi/writer.py", " & (owed == 0))", ")"),
+    Fault("camera", "long-line", "camera/framing.py", "last == ends_line", "last <= ends_line"),
+    Fault("camera", "tracked", "camera/ring.py", "newest, tracked, self", "newest, self"),
+    Fault("camera", "overrun", "camera/block.py", "eq(~intact | framing", "eq(framing"),
+    Fault("camera", "early", "camera/block.py", "awaited.eq(asked + 1)", "awaited.eq(asked)"),
     Fault("scheduler", "resident", "scheduler/jobs.py", "swap.eq(~is_here)", "swap.eq(~held)"),
     Fault("scheduler", "full-queue", "scheduler/jobs.py", "free >= MAX_TARGETS", "free > 0"),
     Fault("scheduler", "address", "scheduler/cropping.py", "Timed(self.offset),", ""),

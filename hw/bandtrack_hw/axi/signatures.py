@@ -4,6 +4,7 @@ from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from bandtrack_firmware.register_map import ADDRESS_BITS, WORD_BITS, WORD_BYTES
+from bandtrack_firmware.registers import VIDEO_BYTES
 
 MEMORY_ADDRESS_BITS = 32
 OKAY = 0b00
@@ -71,6 +72,12 @@ def read_write_signature(bus_bits: int) -> wiring.Signature:
     return wiring.Signature(
         {**read_signature(bus_bits).members, **write_signature(bus_bits).members}
     )
+
+
+def video_signature() -> wiring.Signature:
+    """AXI4-Stream video: `tuser` marks a frame's first beat, and `tlast` a line's last."""
+    flags = {name: Out(1) for name in ("tuser", "tlast", "tvalid")}
+    return wiring.Signature({"tdata": Out(8 * VIDEO_BYTES), **flags, "tready": In(1)})
 
 
 def _address_channel(prefix: str) -> dict[str, wiring.Member]:
