@@ -1,6 +1,6 @@
 """The bytes that a host writes to a target's slot of the workspace, and the state that it reads."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -37,7 +37,7 @@ def read_state(start: Array) -> TrackState:
 def record(state: TrackState, settings: Settings, coefficients: Sequence[int]) -> Array:
     """The bytes of a whole record."""
     start = state_bytes(state)
-    rest = _floats(flatten(Settings, settings)), np.array(coefficients, "<i4")
+    rest = _floats(vars(settings).values()), np.array(coefficients, "<i4")
     padded = np.pad(start, (0, STATE_WORDS * WORD_BYTES - start.size))
     return np.concatenate([padded, *(part.view(np.uint8) for part in rest)])
 
@@ -56,7 +56,7 @@ def fill(
             slot[group.offset :][: rows.size] = rows
 
 
-def _floats(numbers: Iterator[float]) -> Array:
+def _floats(numbers: Iterable[float]) -> Array:
     return np.array([single(number) for number in numbers], "<f4")
 
 

@@ -30,6 +30,7 @@ _INSTRUCTION = data.StructLayout(
     }
 )
 _INPUT_GROUP_BITS = 3  # ports to one stage of the input's multiplexer
+_BANK_BITS = 10
 _DRAINING = 3  # clocks from the last instruction's read until its output has changed
 
 
@@ -105,16 +106,13 @@ class ControlUnit(wiring.Component):
         program, routines = self._firmware.assembler.program, self._firmware.routines.values()
         ends = {routine[-1] for routine in routines}
         words = [_encoded(each, place in ends) for place, each in enumerate(program)]
-        m.submodules.program = memory = Memory(
-            shape=_INSTRUCTION.size, depth=len(words), init=words
-        )
         counter, running = Signal(range(len(words)), reset_less=True), Signal()
         with m.If(self.start):
             m.d.sync += counter.eq(Array(routine[0] for routine in routines)[self.routine])
         with m.Elif(counter != len(words) - 1):
             m.d.sync += counter.eq(counter + 1)
 
-        fetched = _INSTRUCTION(p.read(memory, Timed(counter)).value)
+        fetched = _read_program(m, p, words, counter)
         instruction, ends_now = Signal(_INSTRUCTION, reset_less=True), Signal()
         begins = p.at(Timed(self.start), 1 + READ_LATENCY, flag=True)
         m.d.comb += ends_now.eq(running & instruction.last)
@@ -131,11 +129,27 @@ class ControlUnit(wiring.Component):
         ]
         size, low, high = 1 << _INPUT_GROUP_BITS, port[:_INPUT_GROUP_BITS], port[_INPUT_GROUP_BITS:]
         groups = [
-            p.step(lambda n, at=first: Value.cast(Array(words[at : at + size])[n]), Timed(low))
+            p.step(_chosen, Timed(low), *map(Timed, words[first : first + size]))
             for first in range(0, len(words), size)
         ]
         high = Timed(high[: (len(groups) - 1).bit_length()])
-        return p.step(lambda n, *each: Value.cast(Array(each)[n]), high, *groups).value
+        return p.step(_chosen, high, *groups).value
+
+
+def _read_program(m: Module, p: Pipeline, words: list[int], address: Value) -> Value:
+    """In banks that each fit a block RAM's depth, since no logic fits after its read."""
+    size, banks = 1 << _BANK_BITS, []
+    for first in range(0, len(words), size):
+        part = words[first : first + size]
+        m.submodules[f"program_{len(banks)}"] = bank = Memory(
+            shape=_INSTRUCTION.size, depth=1 << len(part[1:]).bit_length(), init=part
+        )
+        banks.append(p.read(bank, Timed(address)))
+    return p.wire(_chosen, Timed(address[_BANK_BITS:]), *banks).value
+
+
+def _chosen(index: Value, *words: Value) -> Value:
+    return Value.cast(Array(words)[index])
 
 
 def float_bits(value: float) -> int:

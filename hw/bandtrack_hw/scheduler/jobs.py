@@ -78,12 +78,13 @@ class Jobs(wiring.Component):
         targets, tail = Signal(MAX_TARGETS), Signal.like(self.head)
         resident, held, is_here = Signal.like(counted.slot), Signal(), Signal()
         free, has_room, left = Signal.like(self.head), Signal(), Signal()
-        entry, slots = (Signal(MEMORY_ADDRESS_BITS, reset_less=True) for _ in range(2))
+        queue, entry, slots = (Signal(MEMORY_ADDRESS_BITS, reset_less=True) for _ in range(3))
         m.d.sync += [
             free.eq(self.taken - self.head - 1),
             has_room.eq(free >= MAX_TARGETS),
             is_here.eq(held & (resident == counted.slot)),
-            entry.eq(self.workspace + (workspace.QUEUE + tail * LINE_BYTES)),
+            queue.eq(self.workspace + workspace.QUEUE),
+            entry.eq(queue + tail.shift_left(LINE_BYTES.bit_length() - 1)),
             slots.eq(self.workspace + workspace.SLOTS),
             counted.flags.eq(Cat(self.holding, self.saturated)),
             Cat(self.move.valid, self.run.valid, self.crop, self.step, self.swap).eq(0),

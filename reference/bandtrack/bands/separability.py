@@ -6,6 +6,7 @@ makes a dim band the equal of a bright one.
 """
 
 import math
+from functools import cache
 from itertools import combinations
 from typing import NamedTuple
 
@@ -14,6 +15,7 @@ import numpy as np
 from bandtrack.arrays import Array, Floats
 from bandtrack.box import Box
 from bandtrack.frame import Frame
+from bandtrack.percentiles import percentiles
 
 SURROUND = 2.5  # times the box, on each axis: about what a tracker searches
 GRID = 64  # samples a side at most, so that the cost does not grow with the target
@@ -38,7 +40,7 @@ class Separability(NamedTuple):
 def separability(frame: Frame, box: Box) -> Separability:
     samples, target, surround = _sample(frame, box)
     varies = np.ptp(samples, axis=0) > 0
-    low, high = np.percentile(samples, [CLIP_PERCENT, 100 - CLIP_PERCENT], axis=0)
+    low, high = percentiles(samples, [CLIP_PERCENT, 100 - CLIP_PERCENT])
     samples = np.clip(samples, low, high)
     mean = samples.mean(axis=0)
     logs = np.log(samples / np.where(mean > 0, mean, 1) + DARK)
@@ -84,11 +86,16 @@ def _suspects(precision: Floats, gap: Floats) -> Array:
     """
     evidence = precision @ gap
     shortlist = np.argsort(-(evidence**2) / np.diag(precision), kind="stable")[:SHORTLIST]
-    subsets = shortlist[list(combinations(range(len(shortlist)), min(SUSPECTS, len(gap) // 2)))]
+    subsets = shortlist[_subsets(len(shortlist), min(SUSPECTS, len(gap) // 2))]
     blocks = precision[subsets[:, :, None], subsets[:, None, :]]
     changes = np.linalg.solve(blocks, evidence[subsets][..., None])[..., 0]
     best: Array = subsets[(changes * evidence[subsets]).sum(axis=1).argmax()]
     return best
+
+
+@cache
+def _subsets(count: int, size: int) -> Array:
+    return np.array(list(combinations(range(count), size)), np.intp)
 
 
 def _sample(frame: Frame, box: Box) -> tuple[Floats, Array, Array]:
@@ -97,8 +104,10 @@ def _sample(frame: Frame, box: Box) -> tuple[Floats, Array, Array]:
     rows, columns = box.pixels(height, width)
     y, down = _axis(rows, height)
     x, across = _axis(columns, width)
-    samples = frame.crop(y, x).cube().reshape(-1, bands).astype(np.float64)
-    samples = np.maximum(np.nan_to_num(samples, nan=0, posinf=0), 0)
+    # A band's samples lie together, which makes every sum over them quicker.
+    samples = frame.crop(y, x).cube().reshape(-1, bands).astype(np.float64, order="F")
+    if not frame.is_digital:
+        samples = np.maximum(np.nan_to_num(samples, nan=0, posinf=0), 0)
 
     radius = np.hypot(down[:, None], across).ravel()
     target = radius <= max(CORE, radius.min())

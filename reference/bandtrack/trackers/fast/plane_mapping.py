@@ -8,6 +8,7 @@ import numpy as np
 from bandtrack.arrays import Floats
 from bandtrack.box import Box
 from bandtrack.frame import Frame
+from bandtrack.percentiles import percentiles
 from bandtrack.pipeline.layout import LEVELS, MAX_MIX, PLANES
 from bandtrack.trackers.fast.material import Material
 from bandtrack.trackers.fast.settings import Settings
@@ -39,8 +40,8 @@ def fit_mapping(
     order = [*bands[:2][::-1], bands[0]] if material else sorted(bands)
     chosen = [order[plane * len(order) // PLANES] for plane in range(PLANES)]
     values = window.pick(chosen).astype(np.float64)
-    ends = np.percentile(values, _ENDS, axis=(0, 1))
-    means = np.maximum(np.clip(values, *ends).mean(axis=(0, 1)), 1e-3)
+    pixels = np.asfortranarray(values.reshape(-1, PLANES))
+    means = np.maximum(np.clip(pixels, *percentiles(pixels, _ENDS)).mean(axis=0), 1e-3)
     balance = (means[1] / means) ** (1.0 if window.bands > PLANES else settings.balance)
     dark, bright = _ends(values * balance, box)
 
@@ -70,7 +71,7 @@ def fit_mapping(
 def _ends(values: Floats, box: Box) -> tuple[float, float]:
     """Dark and bright, wide enough for the target however little of the window it is."""
     target = values[box.pixels(*values.shape[:2])]
-    darks, brights = np.transpose([np.percentile(part, _ENDS) for part in (values, target)])
+    darks, brights = np.transpose([percentiles(part.ravel(), _ENDS) for part in (values, target)])
     return float(darks.min()), float(brights.max())
 
 

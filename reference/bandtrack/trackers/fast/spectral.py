@@ -42,7 +42,7 @@ def target_material(
     bands = list(range(window.bands) if selector.method == DEFAULT_BANDS else selector.bands)
     if len(bands) <= PLANES:
         return None
-    cube = window.cube()[..., bands].astype(np.float64)
+    cube = window.cube().take(bands, axis=2)
     material = fit_material(cube, box, scene()[:, bands], settings)
     # It takes the place of a colour, so it must show more than three colours could.
     if (
