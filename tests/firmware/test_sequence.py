@@ -92,7 +92,7 @@ def test_saturation_is_that_of_each_step():
     assert not all(found.saturated for found in rig.check(rig.frame(), loudness=0))
 
 
-@pytest.mark.parametrize(("name", "most"), [("pynq-z2", 100_000), ("zcu104", 50_000)])
+@pytest.mark.parametrize(("name", "most"), [("pynq-z2", 60_000), ("zcu104", 30_000)])
 def test_the_boards_cores_meet_their_cycle_targets(name, most):
     rig = Rig(load_board(name))
     frame = rig.frame((1024, 2048), held=True)

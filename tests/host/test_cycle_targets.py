@@ -1,6 +1,5 @@
 """The core's cycles for a full-size 16-band mosaic, read in place from the default memory."""
 
-import numpy as np
 import pytest
 
 from bandtrack.box import Box
@@ -9,15 +8,14 @@ from bandtrack.frame import Frame
 from bandtrack.synthetic import generate
 from bandtrack_boards import load_board
 from bandtrack_host import FpgaTracker
-from benchmarks.steps import dearest_step, in_place
+from benchmarks.steps import dearest_step, in_place, many_targets
 from tests.cores import simulate
 
 pytestmark = pytest.mark.slow
 SIZE = (512, 256)
-MOST_CYCLES = {"pynq-z2": 100_000, "zcu104": 50_000}
-# One port carries the whole width of each row that a window reads, which bounds these.
-DEAREST_SQUARE = {"pynq-z2": 190_000, "zcu104": 120_000}
-DEAREST = {"pynq-z2": 320_000, "zcu104": 190_000}
+MOST_CYCLES = {"pynq-z2": 60_000, "zcu104": 20_000}
+DEAREST = {"pynq-z2": 120_000, "zcu104": 50_000}
+MANY_TARGETS = {"pynq-z2": 1_200_000, "zcu104": 400_000}
 CAMERA_PERIOD = 0.040
 
 
@@ -34,27 +32,23 @@ def tracker(request, clip):
         yield opened
 
 
-def mean_cycles(tracker, clip, box):
-    """Over every step that the updates take, so a second look at a frame counts too."""
+def test_a_32_pixel_target(tracker, clip):
     mosaics = in_place(tracker, clip)
-    tracker.init(next(mosaics), box)
-    totals = [tracker.driver.total_cycles]
+    tracker.init(next(mosaics), clip.truth[0])
     for mosaic in mosaics:
         tracker.update(mosaic)
-        totals.append(tracker.driver.total_cycles)
-    print(f"{tracker.board.name}, {box.w:g}x{box.h:g}: {np.diff(totals).mean():,.0f} cycles")
-    return np.diff(totals).mean()
+    assert tracker.cycles_per_frame <= MOST_CYCLES[tracker.board.name]
 
 
-def test_a_32_pixel_target(tracker, clip):
-    assert mean_cycles(tracker, clip, Box(*clip.truth[0])) <= MOST_CYCLES[tracker.board.name]
+def test_the_dearest_step(tracker, clip):
+    cycles, box = dearest_step(tracker, clip, square=False)
+    assert cycles <= DEAREST[tracker.board.name], box
 
 
-@pytest.mark.parametrize("square", [True, False], ids=["square", "any shape"])
-def test_the_dearest_step(tracker, clip, square):
-    cycles, box = dearest_step(tracker, clip, square)
-    print(f"{tracker.board.name}, {box.w:g}x{box.h:g}: {cycles:,} cycles")
-    assert cycles <= (DEAREST_SQUARE if square else DEAREST)[tracker.board.name]
+@pytest.mark.parametrize("name", MANY_TARGETS)
+def test_16_targets(name, clip):
+    board = load_board(name)
+    assert many_targets(board, simulate(board), clip)[0] <= MANY_TARGETS[name]
 
 
 def test_the_statistics_of_a_whole_frame(tracker, clip):
