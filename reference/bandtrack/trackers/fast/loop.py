@@ -10,7 +10,7 @@ from bandtrack.tracker import Result
 from bandtrack.trackers.fast.digitise import Digitiser
 from bandtrack.trackers.fast.settings import Settings
 from bandtrack.trackers.fast.state import Task, TrackState
-from bandtrack.trackers.fast.steering import DOUBLE, Steering, traced
+from bandtrack.trackers.fast.steering import DOUBLE, ControlFunctions, traced
 
 
 class Loop(ABC):
@@ -71,7 +71,7 @@ class HostLoop(Loop):
             self._start_step()
 
     @property
-    def _steering(self) -> Steering:
+    def _steering(self) -> ControlFunctions:
         return traced() if isinstance(self.engine, FixedEngine) else DOUBLE
 
     def _start_step(self) -> None:

@@ -15,7 +15,7 @@ from bandtrack.trackers.fast.settings import NAMES, Settings
 from bandtrack.trackers.fast.state import TrackState
 
 
-class Steering(NamedTuple):
+class ControlFunctions(NamedTuple):
     """The three functions of `control`, in one arithmetic."""
 
     begin_frame: Callable[[TrackState, Settings], TrackState]
@@ -23,7 +23,7 @@ class Steering(NamedTuple):
     advance: Callable[[TrackState, Measurement, Settings], TrackState]
 
 
-DOUBLE = Steering(begin_frame, next_step, advance)
+DOUBLE = ControlFunctions(begin_frame, next_step, advance)
 
 
 def unknown(graph: Graph, kind: Any) -> Any:
@@ -41,8 +41,8 @@ def input_names(kind: Any) -> tuple[str, ...]:
 
 
 @cache
-def traced(rounded: Callable[[float], float] = single) -> Steering:
-    return Steering(
+def traced(rounded: Callable[[float], float] = single) -> ControlFunctions:
+    return ControlFunctions(
         _Traced(begin_frame, (TrackState, Settings), TrackState, rounded),
         _Traced(next_step, (TrackState, Settings), Step, rounded),
         _Traced(advance, (TrackState, Measurement, Settings), TrackState, rounded),
