@@ -164,3 +164,10 @@ def test_the_parser_never_crashes():
 def test_other_ways_to_mark_an_absence(row):
     boxes = parse_boxes(f"x,y,w,h,visible\n1,2,3,4,yes\n{row}\n5,6,7,8,yes\n")
     assert np.isnan(boxes[:, 0]).tolist() == [False, True, False]
+
+
+@pytest.mark.parametrize("separator", [",", "\t", " "])
+def test_plain_rows_read_as_numpy_reads_them(separator):
+    boxes = np.random.default_rng(0).uniform((-50, -50, 2, 2), 2000, (50, 4))
+    lines = [separator.join(f"{v:.{row % 4}f}" for v in box) for row, box in enumerate(boxes)]
+    assert np.array_equal(parse_boxes("\n".join(lines)), np.loadtxt(lines, delimiter=separator))

@@ -31,6 +31,8 @@ _MAYBE_THOUSANDS = re.compile(r"-?[1-9]\d?,\d{3}")
 _PLAIN = str.maketrans("[]()\N{MINUS SIGN}\N{NO-BREAK SPACE}", "    - ")
 _EMPTY_CELLS = re.compile(r'[ "]*([,;|\t][ "]*){3,}|\s*(""|\[\s*\]|\(\s*\)),?\s*')
 _VATIC_ROW = re.compile(r'\s*(-?\d+\s+){9}".*"\s*')
+# Most rows of most files, which are read several times as fast for being known at once.
+_FOUR_NUMBERS = re.compile(r"N([,\t ])N\2N\2N".replace("N", r"(-?[0-9]{1,5}(?:\.[0-9]+)?)"))
 _MASK = re.compile(r"m-?\d")
 # 12, 12.0, 0012.jpg, and the HOT challenge's vis-ball_12.
 _NUMBERED = re.compile(r"(|.*?[^0-9])([0-9]{1,9})(?:[.,]0*|\.[a-z]\w*)?", re.I)
@@ -187,6 +189,9 @@ def _text_rows(text: str, source: str) -> list[Row]:
     columns, begun = Columns([]), False
     for number, line in enumerate(text.splitlines(), 1):
         place = f"{source}, line {number}"
+        if begun and columns.are_plain and (four := _FOUR_NUMBERS.fullmatch(line)):
+            rows.append(Row(place, list(map(float, four.group(1, 3, 4, 5)))))
+            continue
         cells = _cells(line, place)
         if not cells:
             rows += [Row(place, None)] * bool(_EMPTY_CELLS.fullmatch(line))

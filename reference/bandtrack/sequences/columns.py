@@ -74,6 +74,7 @@ class Columns:
             re.fullmatch(known, name) and not re.fullmatch(usual, name)
             for name, usual in zip(self._names, _FORMS["size"], strict=True)
         )
+        self.are_plain = not self.named and not self._no_box
         self._no_polygon = len(header) == 8 and not all(
             axis in name for axis, name in zip("xy" * 4, self._names, strict=True)
         )

@@ -112,7 +112,6 @@ def test_a_stalled_stream_keeps_its_boxes_and_not_its_password(folder, capfd):
         ("- --raw 200x150:uint8", "give --box"),
         ("- --raw 200x150:uint8 --frames 1:2", "--frames is for files"),
         ("clip.npy --raw 200x150:uint8 --box 1,2,3,4 --jsonl clip.npy", "it is an input"),
-        ("clip.npy --box 1,2,3,4 --box 5,6,7,8 --backend fpga", "one target at a time"),
         ("clip.npy --box 1,2,3,4 --jsonl - --json", "both want stdout"),
         ("clip.npy --box 1,2,3,4 --out a --jsonl a.json", "are both"),
         ("clip.npy --box 1,2,3,4 --jsonl old.jsonl --bands 7", "no band 7"),

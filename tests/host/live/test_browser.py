@@ -61,12 +61,9 @@ def test_a_file_is_tracked_from_a_drag(page, tmp_path, backend):
         drag(page, 160, *clip.truth[0])
         shows(page, "article", "Target 1")
         drag(page, 160, 4, 4, 16, 12)
-        if backend == "fpga":
-            shows(page, "#message", "one target at a time")
-        else:
-            shows(page, "article", "Target 2")
-            drag(page, 160, 10, 10)
-            page.locator("article", has_text="Target 2").wait_for(state="detached")
+        shows(page, "article", "Target 2")
+        drag(page, 160, 10, 10)
+        page.locator("article", has_text="Target 2").wait_for(state="detached")
         page.select_option("#band", "5")
         page.click("#step")
         shows(page, "#status", "frame 2")
