@@ -6,7 +6,6 @@ READY = $(VENV)/.ready
 PEER = .venv-peer
 DEEP = .venv-deep
 VOT = .venv-vot
-BOARDS = pynq-z2 zcu104 kv260
 PYTEST = $(BIN)/python -m pytest -q
 # Tests run side by side, so each keeps to one thread.
 export OMP_NUM_THREADS = 1
@@ -96,6 +95,6 @@ arm: setup
 	$(PYTEST) tests/arm/runs.py
 
 synth: setup
-	for board in $(BOARDS); do $(BIN)/bandtrack synth --board $$board --check || exit; done
+	$(PYTEST) -n 2 -rP tests/boards/timing.py
 
 release-check: lint test slow browser deep vot soak faults proofs arm synth

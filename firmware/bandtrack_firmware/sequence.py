@@ -151,6 +151,8 @@ class CoreDriver:
 
     def band_sums(self, frame: Frame, band: int, gain: int, region: Region) -> Sums:
         """`fixed.statistics.band_sums` with `entropy_bits` of the mean, taken by the fabric."""
+        if not self.config.statistics:
+            raise InputError("this core has `statistics = 0`: use the default bands, or list them")
         tiles, registers = frame.band(band)[:, None, :, None], self.registers
         self._point_at(tiles, MAX_SIDE)
         registers.update("level_gain", gain)

@@ -50,6 +50,7 @@ class Engine(wiring.Component):
 
     def __init__(self, config: CoreConfig) -> None:
         self._statistics = BandStatistics(config.entropy_bits)
+        self._has_statistics = config.statistics
         self._stages = CropReader(config), Resample(config), Features(config), Filter(config)
         reads, statistics = self._stages[0].signature.members, self._statistics.signature.members
         super().__init__(
@@ -74,11 +75,13 @@ class Engine(wiring.Component):
         ):
             m.submodules[name] = stage
             forward(m, self, stage, table_ports(stage))
-        m.submodules.statistics = statistics = self._statistics
         for port, (requests, beats) in enumerate(zip(self.requests, self.data, strict=True)):
             wiring.connect(m, reader.requests[port], wiring.flipped(requests))
             wiring.connect(m, wiring.flipped(beats), reader.data[port])
-        wiring.connect(m, reader.band, statistics.i)
+        statistics = self._statistics
+        if self._has_statistics:
+            m.submodules.statistics = statistics
+            wiring.connect(m, reader.band, statistics.i)
         wiring.connect(m, reader.o, resample.i)
         wiring.connect(m, resample.o, features.i)
         wiring.connect(m, features.o, filter_.i)

@@ -326,6 +326,18 @@ def test_another_design_is_found_by_the_first_read(bus, monkeypatch):
     assert offsets == [REGISTERS.offsets["identity"]] and bus.state.accesses == 0
 
 
+@pytest.mark.slow
+def test_a_core_without_the_statistics_tracks_and_refuses_the_papers_bands(expected):
+    board = replace(SMALL, core_table={**SMALL.core_table, "statistics": 0})
+    with FpgaTracker(board, sensor="4x4") as tracker:
+        assert follow(tracker) == expected
+    with (
+        FpgaTracker(board, bands="paper") as tracker,
+        pytest.raises(InputError, match="statistics"),
+    ):
+        tracker.init(CUBES[0], BOX)
+
+
 def test_allocation_failure(expected):
     with pytest.raises(BandtrackError, match="no room"):
         FpgaTracker(SMALL, bus=simulate(SMALL, size=1 << 16))

@@ -16,6 +16,7 @@ from bandtrack.synthetic import generate
 from bandtrack_host.fabric.driver import FpgaTracker
 
 SENSOR = "4x4"
+STATISTICS = "band statistics"
 _FRAMES = 4
 _SIZE = (256, 160)
 
@@ -73,7 +74,7 @@ def _follow(fabric: FpgaTracker, frames: Iterable[Array], box: Sequence[float]) 
 
 # Each takes a tracker that was made with `SENSOR`.
 CHECKS: dict[str, Callable[[FpgaTracker], Finding]] = {
-    "band statistics": _statistics,
+    STATISTICS: _statistics,
     "large target, copied": _copied_mosaic,
     "16-bit mosaic, read in place": _mosaic_in_place,
     "8-bit colour": _colour,

@@ -6,6 +6,7 @@ that it calls, may use assignment, `if`, `return`, `for` over a known sequence, 
 """
 
 import ast
+import builtins
 import inspect
 import operator
 import textwrap
@@ -38,7 +39,7 @@ def trace(function: Any, *arguments: Any, **keywords: Any) -> Any:
     scope = ChainMap(
         {**given.arguments, _RETURNED: False},
         function.__globals__,
-        function.__globals__["__builtins__"],
+        vars(builtins),
     )
     _run(_body(function), scope)
     return scope[_VALUE]

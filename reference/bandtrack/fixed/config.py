@@ -16,13 +16,14 @@ _RANGES = {
     "max_bands": (3, 64, "there are three planes, and the table of weights has 64 places"),
     "lanes": (1, 8, "a lane takes a pair of channels, and there are at most 16"),
     "ports": (1, 3, "a Zynq has four HP ports, and the targets' state takes one"),
+    "statistics": (0, 1, "the core has that block, or has not"),
 }
 _CHOICES = {"bus_bits": (64, 128), "grid": (8, 16, 32), "channels": (6, 8, 10, 12, 14, 16)}
 
 
 @dataclass(frozen=True)
 class CoreConfig:
-    """One build of the core. `bus_bits`, `max_bands`, `lanes` and `ports` change no result."""
+    """One build of the core. `bus_bits`, `max_bands` and the last three change no result."""
 
     bus_bits: int = 64  # width of each AXI master's data
     max_bands: int = 32  # samples in a pixel's tile
@@ -36,6 +37,7 @@ class CoreConfig:
     entropy_bits: int = 6  # the neighbours' mean in the entropy histogram
     lanes: int = 1  # pairs of channels that the filter works on at once
     ports: int = 1  # AXI masters that read the frame, each every so many rows
+    statistics: int = 1  # whether it has the block that scores bands as the paper does
 
     def __post_init__(self) -> None:
         for name, value in vars(self).items():
