@@ -37,7 +37,7 @@ FAULTS = [
     Fault("writer", "fence", "axi/writer.py", "sending & allowed & ", "sending & "),
     Fault("writer", "last", "axi/writer.py", "last.eq(left == 1)", "last.eq(left == 2)"),
     Fault("writer", "idle", "axi/writer.py", " & (owed == 0))", ")"),
-    Fault("camera", "long-line", "camera/framing.py", "last == ends_line", "last <= ends_line"),
+    Fault("camera", "short-line", "camera/framing.py", "last == ends_line", "last >= ends_line"),
     Fault("camera", "tracked", "camera/ring.py", "newest, tracked, self", "newest, self"),
     Fault("camera", "overrun", "camera/block.py", "eq(~intact | framing", "eq(framing"),
     Fault("camera", "early", "camera/block.py", "awaited.eq(asked + 1)", "awaited.eq(asked)"),

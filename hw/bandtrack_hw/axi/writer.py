@@ -1,3 +1,4 @@
+# amaranth: UnusedElaboratable=no
 """The AXI4 write master."""
 
 from typing import Any
@@ -16,6 +17,7 @@ from bandtrack_hw.axi.signatures import (
     write_signature,
 )
 from bandtrack_hw.lib.datapath import Flow
+from bandtrack_hw.lib.formal import implies, invariant
 from bandtrack_hw.lib.skid import Skid
 
 _PLAN = data.StructLayout({"length": BURST_BITS, "allowed": 1})
@@ -56,6 +58,14 @@ class Writer(wiring.Component):
                 "bus_error": Out(1),
             }
         )
+        # What is on its way to the bus, which the proofs follow.
+        self.port, self.plans = Skid(BURST), Skid(_PLAN)
+        self.beats = Skid(data.StructLayout({"data": bus_bits, "last": 1}))
+        self.sending, self.last, self.allowed = (
+            Signal(name=name) for name in ("sending", "last", "allowed")
+        )
+        self.left = Signal(BURST_BITS, reset_less=True)
+        self.owed = Signal(_OWED_BITS)
 
     def elaborate(self, platform: Any) -> Module:
         m, axi = Module(), self.axi
@@ -63,13 +73,13 @@ class Writer(wiring.Component):
         splitter = BurstSplitter(self._bus_bits)
         m.submodules.splitter = ResetInserter(draining)(splitter)
         m.submodules.queue = queue = BeatQueue(self._bus_bits, self._depth)
-        m.submodules.port = port = Skid(BURST)
-        m.submodules.plans = plans = Skid(_PLAN)
+        m.submodules.port = port = self.port
+        m.submodules.plans = plans = self.plans
         wiring.connect(m, wiring.flipped(self.requests), splitter.i)
 
         # A burst claims its beats, and then goes to the bus and to the sender of beats at once.
         burst, stocked = splitter.o, Signal()
-        unclaimed, owed = Signal(range(self._depth + 2)), Signal(_OWED_BITS)
+        unclaimed, owed = Signal(range(self._depth + 2)), self.owed
         may_issue = stocked & plans.i.ready & ~draining
         issue = burst.valid & burst.ready
         m.d.comb += [
@@ -108,13 +118,23 @@ class Writer(wiring.Component):
             m.d.sync += self.bus_error.eq(1)
         with m.If(draining):
             m.d.sync += [s.eq(0) for s in (stocked, unclaimed, self.out_of_range, self.bus_error)]
+        invariant(
+            m,
+            platform,
+            implies(port.o.valid, splitter.is_lawful(port.o.payload)),
+            implies(~port.i.ready, splitter.is_lawful(BURST(port.spare))),
+            owed <= 1 << _OWED_BITS - 1,
+            implies(stocked, ~owed[-1]),
+            implies(self.sending, self.last == (self.left == 0)),
+            implies(quiet, ~sending & ~owed.any()),
+            implies(self.idle, quiet & splitter.empty),
+        )
         return m
 
     def _send(self, m: Module, plans: stream.Interface, beats: stream.Interface) -> Value:
         """Sends or drops each planned burst's beats. Returns whether any are left."""
-        m.submodules.beats = out = Skid(data.StructLayout({"data": self._bus_bits, "last": 1}))
-        sending, last, allowed = Signal(), Signal(), Signal()
-        left = Signal(BURST_BITS, reset_less=True)
+        m.submodules.beats = out = self.beats
+        sending, last, allowed, left = self.sending, self.last, self.allowed, self.left
         taken = beats.valid & beats.ready
         m.d.comb += [
             beats.ready.eq(sending & out.i.ready),

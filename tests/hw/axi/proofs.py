@@ -15,9 +15,9 @@ from tests.hw.benches import ROOT
 from tests.hw.faults import SOURCE, Fault
 
 TOOLS = Path(sys.executable).parent
-INDUCTION_CLOCKS = {"read-64": 6, "read-128": 6, "lite": 7}
-# Enough for a request to reach the bus, and to wait there.
-SEARCH_CLOCKS = 12
+INDUCTION_CLOCKS = {"read-64": 6, "read-128": 6, "write-64": 2, "write-128": 2, "lite": 7}
+# Enough for a request to reach the bus, and to wait there. A search ends at its first failure.
+SEARCH_CLOCKS = 18
 JOB = """
 [options]
 mode {mode}
@@ -36,6 +36,13 @@ FAULTS = [
     Fault("read-64", "past-page", "axi/bursts.py", "eq(tail - head[:BURST_BITS])", "eq(tail)"),
     Fault("read-64", "withdrawn", "axi/reader.py", "ready.eq(axi.arready)", "ready.eq(1)"),
     Fault("read-64", "idle-early", "axi/reader.py", "quiet & (draining | empty)", "draining"),
+    Fault("write-128", "unfenced", "axi/writer.py", "burst.valid & burst.p.allowed", "burst.valid"),
+    Fault("write-64", "withdrawn", "axi/writer.py", "ready.eq(axi.awready)", "ready.eq(1)"),
+    Fault("write-64", "lost-beat", "axi/writer.py", "ready.eq(self.axi.wready)", "ready.eq(1)"),
+    Fault("write-64", "last", "axi/writer.py", "last.eq(left == 1)", "last.eq(left == 2)"),
+    Fault("write-64", "stray-beat", "axi/writer.py", "sending & allowed & ", "sending & "),
+    Fault("write-64", "deaf", "axi/writer.py", "bready.eq(1)", "bready.eq(quiet)"),
+    Fault("write-64", "idle-early", "axi/writer.py", "~sending & (owed == 0))", "~sending)"),
     Fault("lite", "withdrawn", "axi/register_file.py", "axi.rvalid & axi.rready", "axi.rvalid"),
     Fault("lite", "early", "axi/register_file.py", "have_address & have_word & ~", "have_word & ~"),
     Fault("lite", "unanswered", "axi/register_file.py", "If(decoded)", "If(decoded & whole)"),
