@@ -1,11 +1,13 @@
 """The soak: thousands of frames through one core that is never reset. `make soak` runs it.
 
 Every word of every stage is compared with the model on every step, and each box with that of a
-separate fixed tracker. Generated clips make up for any real sequences that are absent.
+separate fixed tracker. Generated clips make up for any real sequences that are absent. A second
+soak feeds the video input.
 """
 
 from collections import Counter
 from contextlib import closing
+from dataclasses import asdict
 from functools import partial
 from itertools import count
 
@@ -22,6 +24,8 @@ from bandtrack_boards.board import one_board_per_core
 from bandtrack_host.comparison.rtl import CheckedCore
 from bandtrack_sim.simulator import Memory
 from tests.conftest import DATA
+from tests.cores import SMALL, simulate
+from tests.filming import Filming
 from tests.scenes import lost_and_found, overgrown
 
 FRAMES = 2000  # on each board
@@ -34,6 +38,8 @@ REAL = (
 )
 BAND_COUNTS = (15, 16, 25)
 CLIP_FRAMES = 80
+# The camera runs through its scene until this many clocks have passed.
+CAMERA_CYCLES = {"small": 4_000_000, "pynq-z2": 30_000_000, "zcu104": 10_000_000}
 # Each must occur. A step that searches with the first filter, or anywhere, counts as that too.
 KINDS = ("restart", "train", "blend", "search", "anywhere", "first_filter")
 
@@ -111,3 +117,53 @@ def test_not_one_bit_differs(name):
             if total >= FRAMES and clips >= len(BAND_COUNTS):
                 break
         print(f"{name}: {total:,} frames and {core.words:,} words, all equal: {dict(core.kinds)}")
+
+
+def spoilers(rng):
+    """Ways to spoil a frame's beats: a short line, a long one, and an early end."""
+    return (
+        lambda beats: np.delete(beats, rng.integers(1, beats.size)),
+        lambda beats: np.insert(beats, rng.integers(1, beats.size), beats[1]),
+        lambda beats: beats[: rng.integers(1, beats.size)],
+    )
+
+
+@pytest.mark.parametrize("name", ["small", *one_board_per_core()])
+def test_a_camera_with_targets_that_come_and_go(name):
+    """Each result is compared with that of a fixed tracker which saw the same frames."""
+    board, rng = SMALL if name == "small" else load_board(name), np.random.default_rng(0)
+    bus, tally = simulate(board, **asdict(MEMORY)), Counter()
+    cubes, box = lost_and_found()
+    frames = [cube[..., ::8] for cube in cubes]
+    with Filming(board, bus, frames[0], timeout=1) as filming:
+        camera, seen = filming.camera, {}
+        while bus.state.cycles < CAMERA_CYCLES[name]:
+            filming.send(frames[0])
+            bus.run(2 * frames[0].size)
+            first = filming.add(filming.snapshot(), box)
+            for frame in frames[1:]:
+                # All but the last of a rush are at risk: dropped, or sent spoilt.
+                for _ in range(rng.choice([0, 0, 0, 1, 4])):
+                    spoilt = rng.random() < 0.3
+                    filming.send(frame, spoil=rng.choice(spoilers(rng)) if spoilt else np.copy)
+                    tally["spoilt"] += spoilt
+                filming.send(frame)
+                if len(camera.targets) < 4 and rng.random() < 0.3:
+                    place = *rng.uniform(0, 100, 2), *rng.uniform(8, 50, 2)
+                    filming.add(filming.snapshot(), place)
+                    tally["added"] += 1
+                if len(camera.targets) > 1 and rng.random() < 0.2:
+                    camera.remove(rng.choice([n for n in camera.targets if n != first]))
+                while filming.served[-1:] != [len(filming.frames)]:
+                    for number, result in filming.read().items():
+                        was_found, seen[number] = seen.get(number, True), result.found
+                        tally["results"] += 1
+                        tally["losses"] += was_found and not result.found
+                        tally["returns"] += result.found and not was_found
+            for number in camera.targets:
+                camera.remove(number)
+        counts = camera.counts
+    print(f"{name}: {counts}, {len(filming.served):,} served, all equal: {dict(tally)}")
+    assert (counts.seen, counts.spoilt) == (len(filming.frames), tally["spoilt"])
+    assert counts.dropped and all(tally.values())
+    assert not bus.state.stray_beats and not bus.state.video_stalls

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 import tomli
 
 from bandtrack.errors import InputError
+from bandtrack_firmware.register_map import ADDRESS_BITS
 
 if TYPE_CHECKING:
     from bandtrack.fixed.config import CoreConfig
@@ -55,6 +56,11 @@ class Board:
     capacity: Resources
     budget: Mapping[str, float]
     core_table: Mapping[str, int]
+
+    @property
+    def interrupts_address(self) -> int:
+        """That of the block design's interrupt controller, which follows the core's registers."""
+        return self.control_address + (1 << ADDRESS_BITS)
 
     @property
     def processor_script(self) -> Path:

@@ -33,6 +33,15 @@ class Placement(NamedTuple):
     def none(cls) -> Placement:
         return cls(0, 0, 0, (0, 0, 0), (0, 0, 0))
 
+    @classmethod
+    def of(cls, part: Part, fenced: Fenced) -> Placement:
+        """The frame that `part`, which lies there, is a view of."""
+        tiles = part.tiles
+        row, line, column = tiles.strides[:3]
+        origin = fenced.address - part.row * row - part.column * column
+        strides = row, line * (tiles.shape[1] > 1), column
+        return cls(fenced.base, fenced.limit, origin, strides, _tile(tiles))
+
     def words(self) -> tuple[int, ...]:
         return self.base, self.limit, self.address, *self.strides, *self.tile
 
@@ -61,12 +70,7 @@ class FrameStore:
         self._copy = self._allocate(self._side * config.max_bands * whole_beats(2 * self._side))
 
     def frame_buffer(self, shape: tuple[int, ...], dtype: DTypeLike) -> Array:
-        kind = np.dtype(dtype)
-        if kind not in SAMPLE_TYPES or len(shape) not in (2, 3) or min(shape) < 1:
-            raise InputError(
-                f"a frame buffer is H x W or H x W x bands of uint8 or uint16, "
-                f"not {kind} of shape {tuple(shape)}"
-            )
+        kind = sample_type(shape, dtype, "a frame buffer")
         size = math.prod(shape) * kind.itemsize
         self._frames.append(self._allocate(whole_beats(size)))
         return self._frames[-1].buffer.array[:size].view(kind).reshape(shape)
@@ -81,10 +85,7 @@ class FrameStore:
         readable = tiles.dtype in SAMPLE_TYPES and _is_adjacent(tiles) and tiles.flags.aligned
         if not (fenced := readable and self._expose(tiles)):
             return None
-        row, line, column = tiles.strides[:3]
-        origin = fenced.address - part.row * row - part.column * column
-        strides = row, line * (tiles.shape[1] > 1), column
-        return Placement(fenced.base, fenced.limit, origin, strides, _tile(tiles))
+        return Placement.of(part, fenced)
 
     def copy(self, shape: tuple[int, ...], parts: Sequence[Part]) -> Placement:
         """A frame of tiles of this shape, of which only `parts` are filled in."""
@@ -146,6 +147,17 @@ class FrameStore:
     def _allocate(self, size: int) -> _Held:
         buffer = self._bus.allocate(size)
         return _Held(buffer, pointer(buffer.array), size)
+
+
+def sample_type(shape: tuple[int, ...], dtype: DTypeLike, subject: str) -> np.dtype[Any]:
+    """The type of a frame that the core is to read as it is. Any other frame is refused."""
+    kind = np.dtype(dtype)
+    if kind not in SAMPLE_TYPES or len(shape) not in (2, 3) or min(shape) < 1:
+        raise InputError(
+            f"{subject} is H x W or H x W x bands of uint8 or uint16, "
+            f"not {kind} of shape {tuple(shape)}"
+        )
+    return kind
 
 
 def _is_adjacent(tiles: Array) -> bool:

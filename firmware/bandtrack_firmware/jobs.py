@@ -49,6 +49,11 @@ def workspace_size(core: CoreDriver, targets: int) -> int:
     return SLOTS + targets * workspace.Slot.of(core.config).size
 
 
+def job_cycles(targets: int) -> int:
+    """A deadline for a job."""
+    return (targets + 1) * MAX_STEPS * _STEP_CYCLES
+
+
 class JobDriver:
     """Runs jobs on `core`, with `buffer` as its workspace. A reset of the core ends every track."""
 
@@ -90,7 +95,7 @@ class JobDriver:
         """Begin to track those slots' targets through a frame."""
         self.prepare()
         self.describe(HOST_JOB, targets, frame)
-        self.core.command("track", (len(targets) + 1) * MAX_STEPS * _STEP_CYCLES)
+        self.core.command("track", job_cycles(len(targets)))
 
     def finish(self) -> list[Entry]:
         """Sleep until the job has ended, and take the results that are waiting."""

@@ -62,12 +62,13 @@ class CoreDriver:
 
     `cycles` are those of the last command, and `total_cycles` of all. `copy_seconds` is the time
     spent so far in copying and flushing pixels, and `wait_seconds` in waiting for the core.
-    `resets` counts those that have been asked for.
+    `resets` counts those that have been asked for. While the video input may be running,
+    `camera_cycles` are those for which its job can hold up a command.
     """
 
     def __init__(self, bus: Bus, config: CoreConfig) -> None:
         self.config = config
-        self.cycles = self.total_cycles = self.resets = 0
+        self.cycles = self.total_cycles = self.resets = self.camera_cycles = 0
         self.copy_seconds = self.wait_seconds = 0.0
         self.registers = registers = Registers(bus, REGISTERS)
         if (found := registers["identity"]) != IDENTITY:
@@ -184,7 +185,7 @@ class CoreDriver:
         try:
             # A core that no longer answers has been reported already.
             with suppress(BandtrackError):
-                self.reset()
+                self.reset(even_if_idle=self.camera_cycles > 0)
         finally:
             self._closed = True
             self.store.free()
@@ -229,7 +230,7 @@ class CoreDriver:
         if name == "track":
             self._tables.clear()
         # Set first, so that an interruption from here on leads to a reset.
-        self._deadline = deadline
+        self._deadline = deadline + self.camera_cycles
         try:
             self.registers.write("command", **{name: 1})
         except BaseException:

@@ -143,15 +143,24 @@ class SimulatedBus:
     def wait(self, offset: int, mask: int, cycles: int) -> int:
         self.state.accesses += 1
         deadline = self.state.cycles + cycles
-        if offset == INTERRUPT_OFFSET:
-            while (left := deadline - self.state.cycles) > 0:
-                if self._library.sim_sleep(self._open_handle(), min(_SLICE, left)):
-                    break
-            return self._access("sim_read", offset)
         while True:
-            word = self._access("sim_poll", offset, mask, min(_SLICE, deadline - self.state.cycles))
+            left = deadline - self.state.cycles
+            if offset == INTERRUPT_OFFSET:
+                # The line falls a few clocks after its cause, so it may wake us for nothing.
+                self.sleep(left)
+                word = self._access("sim_read", offset)
+            else:
+                word = self._access("sim_poll", offset, mask, min(_SLICE, left))
             if word & mask or self.state.cycles >= deadline:
                 return word
+
+    def sleep(self, cycles: int) -> bool:
+        """Let the clock run until the interrupt is high, and say whether it is."""
+        deadline = self.state.cycles + cycles
+        while (left := deadline - self.state.cycles) > 0:
+            if self._library.sim_sleep(self._open_handle(), min(_SLICE, left)):
+                return True
+        return False
 
     def run(self, cycles: int) -> None:
         """Let the clock run, as a board's does while the processor is busy."""

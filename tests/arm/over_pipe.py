@@ -27,8 +27,12 @@ class PipedBuffer:
         self.array, self.address = np.zeros(size, np.uint8), call("allocate", size)
         self._call = call
 
-    def flush(self):
-        self._call("flush", self.address, self.array.tobytes())
+    def flush(self, start=0, stop=None):
+        self._call("flush", self.address, start, stop, self.array[start:stop].tobytes())
+
+    def invalidate(self, start=0, stop=None):
+        data = self._call("invalidate", self.address, start, stop)
+        self.array[start:stop] = np.frombuffer(data, np.uint8)
 
     def free(self):
         self._call("free", self.address)
@@ -61,13 +65,16 @@ class PipedBus:
 def serve(board):
     bus = device.open_bus(load_board(board))
 
-    def flush(address, data):
-        bus.buffers[address].array[:] = np.frombuffer(data, np.uint8)
-        bus.buffers[address].flush()
+    def flush(address, start, stop, data):
+        bus.buffers[address].memory[start:stop] = np.frombuffer(data, np.uint8)
+
+    def invalidate(address, start, stop):
+        return bus.buffers[address].memory[start:stop].tobytes()
 
     memory = {
         "allocate": lambda size: bus.allocate(size).address,
         "flush": flush,
+        "invalidate": invalidate,
         "free": lambda address: bus.buffers[address].free(),
     }
     with suppress(EOFError):

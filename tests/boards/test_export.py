@@ -1,6 +1,7 @@
 import re
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -10,16 +11,18 @@ from bandtrack_boards.board import one_board_per_core
 from bandtrack_boards.design import tracker_design
 from bandtrack_boards.export import export_core
 from tests.boards.vivado import record_calls, record_design
+from tests.cores import SMALL
 from tests.probe import probe_design
 
 DESIGNS = {
     "probe": lambda board: probe_design(board.core_table["bus_bits"]),
+    "small": lambda board: tracker_design(replace(board, core_table=SMALL.core_table)),
     "tracker": tracker_design,
 }
 CASES = [
-    pytest.param((kind, name), marks=[pytest.mark.slow] * (kind == "tracker"), id=f"{kind}-{name}")
-    for kind, names in [("probe", BOARDS), ("tracker", one_board_per_core())]
-    for name in names
+    pytest.param((kind, name), marks=[pytest.mark.slow] * (kind != "probe"), id=f"{kind}-{name}")
+    for kind in DESIGNS
+    for name in (BOARDS if kind == "probe" else one_board_per_core())
 ]
 
 
@@ -40,6 +43,11 @@ def top_ports(folder):
     ports = {name: (int(high or 0) + 1, role) for role, high, name in re.findall(pattern, header)}
     assert len(ports) == header.count("put wire")
     return ports
+
+
+def interfaces(folder, prefix=""):
+    names = {role.split()[1] for _, role in top_ports(folder).values()}
+    return {name for name in names if name.startswith(prefix)}
 
 
 def test_the_verilog_is_clean_under_lint(exported):
@@ -64,22 +72,52 @@ def test_no_file_holds_a_path(exported):
 def test_the_ports_are_named_as_vivado_infers_them(exported):
     board, folder = exported
     ports = top_ports(folder)
-    assert ports["m_axi_rdata"][0] == board.core_table["bus_bits"]
-    for name in ports.keys() - {"aclk", "aresetn"}:
+    assert ports["m_axi_frame0_rdata"][0] == board.core_table["bus_bits"]
+    for name in ports.keys() - {"aclk", "aresetn", "interrupt"}:
         bus, signal = name.rsplit("_", 1)
-        assert ports[name][1] == f"xilinx.com:interface:aximm:1.0 {bus} {signal.upper()}"
+        kind = "axis" if bus == "s_axis_video" else "aximm"
+        assert ports[name][1] == f"xilinx.com:interface:{kind}:1.0 {bus} {signal.upper()}"
 
 
-def test_the_tcl_connects_every_port_of_the_verilog_and_names_no_other(exported):
+def test_the_tcl_connects_every_port_but_the_video_and_names_no_other(exported):
     folder = exported[1]
     design = record_design(folder)
     assert design.cells["tracker"] == "bandtrack"
-    in_verilog = {role.split()[1] for _, role in top_ports(folder).values()}
+    in_verilog = interfaces(folder) - {"s_axis_video"}
     assert {pin for cell, pin in design.pins if cell == "tracker"} == in_verilog
     assert {cell for cell, _ in design.pins} == set(design.cells)
     addressed = [word for call in design.calls if call[0] == "assign_bd_address" for word in call]
-    assert {word.split("/")[1] for word in addressed if "tracker/" in word} == {"s_axi", "m_axi"}
+    assert {word.split("/")[1] for word in addressed if "tracker/" in word} == {
+        "s_axi",
+        *interfaces(folder, "m_axi"),
+    }
     assert re.search(r"get_ports (\w+)", (folder / "bandtrack.xdc").read_text())[1] in in_verilog
+
+
+def test_each_master_has_its_own_memory_port_and_sees_that_ports_ddr(exported):
+    design = record_design(exported[1])
+    onward = {source[0]: sink for source, sink in design.buses}
+    segments = {call[2]: call[3] for call in design.calls if call[1:2] == ["-target_address_space"]}
+    numbers = set()
+    for (cell, master), (link, _) in design.buses:
+        if cell == "tracker":
+            (number,) = re.fullmatch(
+                r"processor/S_AXI_HP(\d)(?:_FPD)?", "/".join(onward[link])
+            ).groups()
+            assert f"/HP{number}_DDR_LOW" in segments[f"tracker/{master}"]
+            numbers.add(number)
+    assert len(numbers) == len(interfaces(exported[1], "m_axi"))
+
+
+def test_an_interrupt_reaches_the_processor_through_a_controller(exported):
+    board, folder = exported
+    design = record_design(folder)
+    wired = "interrupt" in interfaces(folder)
+    nets = {"/".join(source): "/".join(sink) for source, sink in design.nets}
+    assert (nets.get("tracker/interrupt") == "interrupts/intr") == wired
+    assert (nets.get("interrupts/irq") in ("processor/IRQ_F2P", "processor/pl_ps_irq0")) == wired
+    offsets = {int(call[2], 16) for call in design.calls if call[1:2] == ["-offset"]}
+    assert offsets == {board.control_address, *[board.interrupts_address] * wired}
 
 
 def test_one_clock_at_the_boards_rate_drives_everything(exported):
@@ -88,7 +126,9 @@ def test_one_clock_at_the_boards_rate_drives_everything(exported):
     drivers = {sink: source for source, sink in design.nets}
     assert len(drivers) == len(design.nets)
     clocked = [pin for pin in drivers if pin[1].lower().endswith(("aclk", "sync_clk"))]
-    assert len(clocked) == 6
+    # The core, the reset, both ends of each link, and any interrupt controller.
+    links = 1 + len(interfaces(folder, "m_axi"))
+    assert len(clocked) == 2 + 2 * links + ("interrupt" in interfaces(folder))
     (source,) = {drivers[pin][0] for pin in clocked}
     rates = [v for (cell, key), v in design.settings.items() if cell == source and "FREQ" in key]
     assert rates == [str(board.clock_mhz)]
@@ -104,11 +144,11 @@ def test_board_files_are_optional_and_the_newest_ip_is_used(exported, board_file
 
 def test_the_ip_has_every_interface_and_each_bus_is_on_the_clock(exported, monkeypatch):
     folder = exported[1]
-    names = {role.split()[1] for _, role in top_ports(folder).values()}
+    names = interfaces(folder)
     monkeypatch.setenv("INFERRED", " ".join(names))
     calls = record_calls(folder / "bandtrack_package.tcl")
     clocked = {call[2]: call[4] for call in calls if call[0] == "ipx::associate_bus_interfaces"}
-    assert clocked.keys() >= {"s_axi", "m_axi"} and set(clocked.values()) == {"aclk"}
+    assert clocked == dict.fromkeys(names - {"aclk", "aresetn", "interrupt"}, "aclk")
     assert ["ipx::save_core", "core"] in calls
     for name in names:
         monkeypatch.setenv("INFERRED", " ".join(names - {name}))

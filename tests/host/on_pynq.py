@@ -1,9 +1,13 @@
 """The board path, through the real PYNQ library. test_real_pynq.py runs this in its environment."""
 
+import asyncio
+import gc
 import importlib.util
 import json
 import os
+import re
 import sys
+from contextlib import suppress
 from pathlib import Path
 from unittest.mock import Mock
 from xml.etree import ElementTree
@@ -18,11 +22,13 @@ from bandtrack.synthetic import generate
 from bandtrack_boards import load_board
 from bandtrack_boards.board import CELL_NAME
 from bandtrack_boards.design import tracker_design
-from bandtrack_host import FpgaTracker, open_bus, overlay_bus
+from bandtrack_host import FpgaCameraTracker, FpgaTracker, open_bus, overlay_bus
 from bandtrack_host.cli import main
-from bandtrack_host.fabric import device, pynq_bus
+from bandtrack_host.fabric import device, pynq_bus, pynq_interrupt
+from bandtrack_host.fabric.pynq_memory import PynqBuffer
 from bandtrack_sim.pynq_device import SimulatedDevice, write_stand_in
 from bandtrack_sim.simulator import Memory, SimulatedBus
+from bandtrack_sim.video import video_beats
 from tests.boards.vivado import record_design
 from tests.probe import IDENTITY, fill, probe_design, start_sum
 
@@ -42,6 +48,12 @@ def plug_in(tmp_path, monkeypatch):
         monkeypatch.setattr("bandtrack_boards.device_tree.DEVICE_TREE", tmp_path)
         monkeypatch.setattr(pynq_bus, "LOCK_FILE", tmp_path / "lock")
         monkeypatch.setattr(pynq_bus, "monotonic", simulated.seconds)
+        monkeypatch.setattr(pynq_bus, "sleep", simulated.sleep)
+        monkeypatch.setattr(pynq_interrupt, "select", simulated.select)
+        os.mkfifo(tmp_path / "uio")
+        # The images' device trees give the fabric's first line, and no other, a UIO device.
+        first_line = 61 if simulated.arch == "armv7l" else 121
+        monkeypatch.setattr("pynq.interrupt.get_uio_irq", {first_line: str(tmp_path / "uio")}.get)
         monkeypatch.setenv("BANDTRACK_BITSTREAM", str(write_stand_in(tmp_path, BOARD, design)))
         return simulated
 
@@ -150,14 +162,46 @@ def test_the_selftest_passes_on_the_board(core, capsys):
     assert not core.bus.state.stray_beats
 
 
-@pytest.mark.parametrize("flushing", [True, False])
-def test_the_tracker_equals_the_model_only_if_it_flushes(core, monkeypatch, flushing):
-    if not flushing:
-        monkeypatch.setattr(core, "flush", lambda *_: None)
-    with FpgaTracker(BOARD) as tracker:
-        found = follow(tracker, iter(CLIP))
-    assert (found == follow(create_tracker("fast", "fixed"), iter(CLIP))) == flushing
+def expected(frames=CLIP):
+    return follow(create_tracker("fast", "fixed", config=BOARD.core), map(np.array, frames))
+
+
+@pytest.mark.parametrize("left_out", [None, "flush", "invalidate"])
+def test_the_tracker_equals_the_model_only_if_it_minds_the_cache(core, monkeypatch, left_out):
+    found = None
+    with FpgaTracker(BOARD) as tracker, suppress(BandtrackError):
+        tracker.init(CLIP[0], CLIP.truth[0])
+        if left_out:
+            monkeypatch.setattr(core, left_out, lambda *_: None)
+        found = [tracker.update(CLIP[1])]
+    assert (found == expected()[:1]) == (left_out is None)
+    del tracker
+    gc.collect()
     assert not core.bus.buffers
+
+
+def test_it_sleeps_on_the_interrupt_inside_a_running_event_loop(core):
+    async def cell():
+        with FpgaTracker(BOARD) as tracker:
+            tracker.init(CLIP[0], CLIP.truth[0])
+            wakes, accesses = core.wakes, core.bus.state.accesses
+            found = [tracker.update(CLIP[index]) for index in (1, 2)]
+            # A look at the queue before each sleep is one more than the driver counts.
+            assert (core.wakes - wakes, core.bus.state.accesses - accesses) == (2, 2 * 4)
+            return found
+
+    assert asyncio.run(cell()) == expected()
+    assert not core.enabled_lines
+
+
+def test_a_camera_is_tracked(core):
+    with FpgaCameraTracker(CLIP[0].shape, board=BOARD, samples_per_beat=4) as camera:
+        core.bus.film(video_beats(CLIP[0], 4))
+        number, found = camera.add(camera.snapshot().pixels, CLIP.truth[0]), []
+        for index in (1, 2):
+            core.bus.film(video_beats(CLIP[index], 4))
+            found.append(camera.read().results[number])
+    assert found == expected()
 
 
 def in_pynq_buffer(pixels):
@@ -182,9 +226,10 @@ def test_a_users_pynq_buffer_is_read_where_it_lies(core, passed, in_place):
     frames = [passed(buffer) for buffer in buffers]
     with FpgaTracker(BOARD) as tracker:
         found = follow(tracker, iter(frames))
-        (copies,) = set(core.bus.buffers.values()) - {buffer.bo for buffer in buffers}
+        ours = set(core.bus.buffers.values()) - {buffer.bo for buffer in buffers}
+        (copies,) = (one for one in ours if one.address != tracker.driver.registers["workspace"])
         assert copies.array.any() != in_place
-    assert found == follow(create_tracker("fast", "fixed"), map(np.array, frames))
+    assert found == expected(frames)
     assert not core.bus.state.stray_beats
 
 
@@ -206,7 +251,12 @@ def test_a_range_goes_straight_to_xrts_own_buffer_object(probe, monkeypatch):
     monkeypatch.setitem(sys.modules, "pyxrt", pyxrt)
     with open_bus(BOARD, design=PROBE) as bus:
         bus.share(buffer[8:40])
-    buffer.bo.sync.assert_called_once_with(pyxrt.xclBOSyncDirection.XCL_BO_SYNC_BO_TO_DEVICE, 32, 8)
+    PynqBuffer(buffer).invalidate(16, 20)
+    ways = pyxrt.xclBOSyncDirection
+    assert [call.args for call in buffer.bo.sync.mock_calls] == [
+        (ways.XCL_BO_SYNC_BO_TO_DEVICE, 32, 8),
+        (ways.XCL_BO_SYNC_BO_FROM_DEVICE, 4, 16),
+    ]
 
 
 def test_a_buffer_outside_the_processors_low_ddr_is_not_shared(probe):
@@ -227,8 +277,10 @@ def users_overlay(folder, **changes):
     return pynq.Overlay(str(folder / "camera.bit"), download=False)
 
 
-def test_a_core_in_a_users_overlay(core, tmp_path, monkeypatch):
-    overlay = users_overlay(tmp_path, module_ref="user")
+@pytest.mark.parametrize("wired", [True, False])
+def test_a_core_in_a_users_overlay(core, tmp_path, monkeypatch, wired):
+    unwired = {} if wired else {"<CONNECTION ": "<NOTHING "}
+    overlay = users_overlay(tmp_path, module_ref="user", **unwired)
     with pytest.raises(BandtrackError, match="download it first"):
         overlay_bus(overlay)
     overlay.download()
@@ -237,7 +289,8 @@ def test_a_core_in_a_users_overlay(core, tmp_path, monkeypatch):
     with pytest.raises(BandtrackError, match="cores: mine"):
         overlay_bus(overlay, "other")
     with overlay_bus(overlay) as bus, FpgaTracker(BOARD, bus=bus) as tracker:
-        assert follow(tracker, iter(CLIP)) == follow(create_tracker("fast", "fixed"), iter(CLIP))
+        assert follow(tracker, iter(CLIP)) == expected()
+        assert bus.has_interrupt == bool(core.wakes) == wired
         with pytest.raises(BandtrackError, match="another tracker"):
             overlay_bus(overlay, "mine")
     assert core.clock_registers == clocks
@@ -258,12 +311,12 @@ def test_an_overlay_that_cannot_serve_is_explained(probe, tmp_path, changes, mes
 
 def test_the_tracker_outlives_a_hang_and_a_bus_error(core):
     with FpgaTracker(BOARD) as tracker:
-        for fault, message in (("failing_beats", "bus error"), ("hung", "not finished")):
+        for fault, message in (("failing_beats", "bus error"), ("hung", "stopped answering")):
             setattr(core.bus.state, fault, 1)
             with pytest.raises(BandtrackError, match=message):
                 tracker.init(CLIP[0], CLIP.truth[0])
             core.bus.state.hung = 0
-        assert follow(tracker, iter(CLIP)) == follow(create_tracker("fast", "fixed"), iter(CLIP))
+        assert follow(tracker, iter(CLIP)) == expected()
     assert not core.bus.buffers
 
 
@@ -275,15 +328,18 @@ def test_a_bitstream_of_another_design_is_refused_and_frees_the_fabric(plug_in):
 
 
 def test_the_tcl_uses_names_that_vivado_wrote_for_these_blocks():
-    """pynqmetadata carries two real .hwh files. The UltraScale+ one uses HP2 where we use HP0."""
+    """pynqmetadata carries two real .hwh files. Each uses just one of the HP ports."""
     known = {}
     for path in (Path(pynqmetadata.__file__).parent / "tests" / "hwhs").glob("*.hwh"):
         for module in ElementTree.parse(path).iter("MODULE"):
             names = {element.get("NAME", "") for element in module.iter()}
-            names |= {name.replace("HP2", "HP0").replace("hp2", "hp0") for name in names}
+            names |= {re.sub(r"(?i)(hp)\d", rf"\g<1>{n}", name) for name in names for n in range(4)}
             known.setdefault(module.get("MODTYPE"), set()).update(names)
     # Their one clock wizard has a differential input and no reset.
     known["clk_wiz"] |= {"clk_in1", "resetn"}
+    # Nor do they use an interrupt. These are the pins at which pynqmetadata looks for one.
+    known["processing_system7"].add("IRQ_F2P")
+    known["zynq_ultra_ps_e"].add("pl_ps_irq0")
     design = record_design(Path(os.environ["EXPORTED"]))
     checked = {cell for cell, kind in design.cells.items() if kind in known}
     assert {"processor", "resets"} <= checked

@@ -49,7 +49,7 @@ def test_the_board_path(pynq_version, name, wheel, tmp_path):
     python, board = image(pynq_version), load_board(name)
     run(python, "-m", "pip", "install", "-q", "--no-index", "--no-deps", "--force-reinstall", wheel)
     probe = probe_design(board.core_table["bus_bits"])
-    export_core(board, probe, tmp_path)
+    export_core(board, tracker_design(board), tmp_path)
     variables = {
         "PYTHONPATH": "",
         "BOARD": name,

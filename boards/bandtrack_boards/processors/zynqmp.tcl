@@ -7,13 +7,11 @@ if {$preset} {
     apply_bd_automation -rule xilinx.com:bd_rule:zynq_ultra_ps_e \
         -config {apply_board_preset 1} $processor
 }
-# The settings call HPM0_FPD "M_AXI_GP0", and HP0_FPD "S_AXI_GP2".
+# The settings call HPM0_FPD "M_AXI_GP0".
 set_property -dict [list \
     CONFIG.PSU__USE__M_AXI_GP0 1 \
     CONFIG.PSU__USE__M_AXI_GP1 0 \
     CONFIG.PSU__USE__M_AXI_GP2 0 \
-    CONFIG.PSU__USE__S_AXI_GP2 1 \
-    CONFIG.PSU__SAXIGP2__DATA_WIDTH 128 \
     CONFIG.PSU__FPGA_PL0_ENABLE 1 \
     CONFIG.PSU__CRL_APB__PL0_REF_CTRL__SRCSEL IOPLL \
     CONFIG.PSU__CRL_APB__PL0_REF_CTRL__FREQMHZ $source_mhz \
@@ -22,6 +20,22 @@ set_property -dict [list \
 set source_clock processor/pl_clk0
 set source_reset processor/pl_resetn0
 set control_port processor/M_AXI_HPM0_FPD
-set memory_port processor/S_AXI_HP0_FPD
-set port_clocks {processor/maxihpm0_fpd_aclk processor/saxihp0_fpd_aclk}
-set memory_segment processor/SAXIGP2/HP0_DDR_LOW
+set control_clock processor/maxihpm0_fpd_aclk
+# In the order of use. HP1 and HP2 share a port of the DDR controller.
+set memory_ports {0 1 3 2}
+
+# Turns a port on, and gives its interface, its clock and its segment of DDR.
+proc use_memory_port {n} {
+    set gp GP[expr {$n + 2}]
+    set_property -dict [list \
+        CONFIG.PSU__USE__S_AXI_$gp 1 \
+        CONFIG.PSU__SAXI${gp}__DATA_WIDTH 128 \
+    ] $::processor
+    return [list processor/S_AXI_HP${n}_FPD processor/saxihp${n}_fpd_aclk \
+        processor/SAXI$gp/HP${n}_DDR_LOW]
+}
+
+proc use_interrupt {} {
+    set_property -dict {CONFIG.PSU__USE__IRQ0 1} $::processor
+    return processor/pl_ps_irq0
+}

@@ -8,6 +8,7 @@ set project [file join $here bandtrack_project]
 set board_files {{ board.board_files }}
 set source_mhz {{ board.source_mhz }}
 set clock_mhz {{ board.clock_mhz }}
+set masters { {{- masters | join(" ") -}} }
 
 # The newest version that this Vivado has.
 proc add_ip {ip name} {
@@ -31,10 +32,21 @@ proc drive {source sinks} {
 }
 
 # SmartConnect converts between AXI3, AXI4 and AXI4-Lite, and between widths.
-proc link {name master slave} {
-    set_property -dict {CONFIG.NUM_SI 1 CONFIG.NUM_MI 1} [add_ip smartconnect $name]
+proc link {name master slaves} {
+    set_property -dict [list CONFIG.NUM_SI 1 CONFIG.NUM_MI [llength $slaves]] \
+        [add_ip smartconnect $name]
     connect_bd_intf_net [get_bd_intf_pins $master] [get_bd_intf_pins $name/S00_AXI]
-    connect_bd_intf_net [get_bd_intf_pins $name/M00_AXI] [get_bd_intf_pins $slave]
+    foreach slave $slaves {
+        set port [format M%02d_AXI [lsearch -exact $slaves $slave]]
+        connect_bd_intf_net [get_bd_intf_pins $name/$port] [get_bd_intf_pins $slave]
+    }
+    lappend ::clocked $name/aclk
+    drive resets/interconnect_aresetn $name/aresetn
+}
+
+proc map_registers {segment address} {
+    assign_bd_address -offset $address -range {{ window }} \
+        -target_address_space [get_bd_addr_spaces processor/Data] [get_bd_addr_segs $segment]
 }
 
 create_project -force bandtrack $project -part {{ board.part }}
@@ -44,13 +56,28 @@ create_bd_design system
 
 {{ processor }}
 create_bd_cell -type module -reference {{ top }} {{ cell }}
-link control_link $control_port {{ cell }}/s_axi
-link memory_link {{ cell }}/m_axi $memory_port
-
 add_ip proc_sys_reset resets
 drive $source_reset resets/ext_reset_in
 drive resets/peripheral_aresetn {{ cell }}/aresetn
-drive resets/interconnect_aresetn {control_link/aresetn memory_link/aresetn}
+set clocked [list $control_clock resets/slowest_sync_clk {{ cell }}/aclk]
+set slaves {{ cell }}/s_axi
+{% if "interrupt" in interfaces %}
+# PYNQ finds an interrupt only behind a controller, on the processor's first line.
+set_property -dict {CONFIG.C_IRQ_CONNECTION 1} [add_ip axi_intc interrupts]
+drive {{ cell }}/interrupt interrupts/intr
+drive interrupts/irq [use_interrupt]
+drive resets/peripheral_aresetn interrupts/s_axi_aresetn
+lappend clocked interrupts/s_axi_aclk
+lappend slaves interrupts/s_axi
+{% endif %}
+link control_link $control_port $slaves
+
+# Each master has an HP port of its own. The video input is left open, and so idle.
+foreach master $masters number [lrange $memory_ports 0 [llength $masters]-1] {
+    lassign [use_memory_port $number] port port_clock segments($master)
+    link ${master}_link {{ cell }}/$master $port
+    lappend clocked $port_clock
+}
 
 set clock $source_clock
 if {$clock_mhz != $source_mhz} {
@@ -64,14 +91,16 @@ if {$clock_mhz != $source_mhz} {
     drive multiplier/locked resets/dcm_locked
     set clock multiplier/clk_out1
 }
-drive $clock $port_clocks
-drive $clock {resets/slowest_sync_clk control_link/aclk memory_link/aclk {{ cell }}/aclk}
+drive $clock $clocked
 
-assign_bd_address -offset {{ "0x%08X" % board.control_address }} -range {{ window }} \
-    -target_address_space [get_bd_addr_spaces processor/Data] \
-    [get_bd_addr_segs {{ cell }}/s_axi/reg0]
-assign_bd_address -target_address_space [get_bd_addr_spaces {{ cell }}/m_axi] \
-    [get_bd_addr_segs $memory_segment]
+map_registers {{ cell }}/s_axi/reg0 {{ "0x%08X" % board.control_address }}
+{% if "interrupt" in interfaces -%}
+map_registers interrupts/S_AXI/Reg {{ "0x%08X" % board.interrupts_address }}
+{% endif -%}
+foreach master $masters {
+    assign_bd_address -target_address_space [get_bd_addr_spaces {{ cell }}/$master] \
+        [get_bd_addr_segs $segments($master)]
+}
 validate_bd_design
 
 # The processor and the MMCM constrain their own clocks, and may quietly settle for another rate.

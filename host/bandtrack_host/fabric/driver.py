@@ -10,8 +10,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import DTypeLike
 
+from bandtrack import output
 from bandtrack.arrays import Array
 from bandtrack.bands.selection import Bands
+from bandtrack.errors import InputError
 from bandtrack.frame import Frame
 from bandtrack.sensor import Sensor
 from bandtrack.tracker import Result
@@ -19,6 +21,7 @@ from bandtrack.trackers.fast.settings import Settings
 from bandtrack.trackers.fast.tracker import FastTracker
 from bandtrack_boards import DEFAULT_BOARD, Board
 from bandtrack_firmware.bus import Bus
+from bandtrack_firmware.saved_track import saved_track
 from bandtrack_host.fabric.alone import FabricLoop
 from bandtrack_host.fabric.meter import Metered
 from bandtrack_host.fabric.open_core import OpenCore
@@ -92,6 +95,21 @@ class FpgaTracker(FastTracker, Metered):
             self.loop = SteppedLoop(core.driver, core.meter)
         with self._stopping_on_failure():
             super().init(frame, box)
+        self._first_frame = np.shape(frame), np.asarray(frame).dtype
+
+    def save_track(self, path: str | Path) -> None:
+        """Write all that the core needs to go on with this track, for a program in C."""
+        shared, loop = self._core.shared, self.loop
+        if self._shape is None or self._submitted is not None:
+            raise InputError("a track is saved after init, and between frames")
+        if shared is None or not isinstance(loop, FabricLoop):
+            raise InputError("this track cannot be saved, since the core does not run it alone")
+        shape, self._shape = self._shape, None  # as in `collect`
+        with self._stopping_on_failure():
+            slot = shared.jobs.save(loop.slot)
+        self._shape = shape
+        with output.atomic(Path(path).expanduser()) as draft:
+            draft.write_bytes(saved_track(slot, self.board.core, *self._first_frame, self._sensor))
 
     def update(self, frame: Array) -> Result:
         self.submit(frame)

@@ -11,7 +11,7 @@ from bandtrack.errors import InputError
 from bandtrack.fixed import statistics
 from bandtrack.frame import Frame
 from bandtrack_boards import Board, load_board
-from bandtrack_firmware.bus import Bus, TwoWayBuffer
+from bandtrack_firmware.bus import Buffer, Bus, TwoWayBuffer
 from bandtrack_firmware.jobs import JobDriver, workspace_size
 from bandtrack_firmware.sequence import CoreDriver
 from bandtrack_host.fabric.alone import SharedCore
@@ -35,16 +35,21 @@ class OpenCore:
             if bus is None:
                 bus = open_bus(self.board, bitstream)
                 opened.callback(bus.close)
-            buffers = opened.enter_context(ExitStack())  # freed once the core has stopped
+            self._buffers = opened.enter_context(ExitStack())  # freed once the core has stopped
             self.bus, self.driver = bus, CoreDriver(bus, self.board.core)
             opened.callback(self.driver.close)
             self.meter = Meter(self.driver)
-            workspace = bus.allocate(workspace_size(self.driver, targets))
-            buffers.callback(workspace.free)
+            self.workspace = workspace = self.allocate(workspace_size(self.driver, targets))
             self.shared = None
             if isinstance(workspace, TwoWayBuffer):
                 self.shared = SharedCore(JobDriver(self.driver, workspace), self.meter)
             self.close = opened.pop_all().close
+
+    def allocate(self, size: int) -> Buffer:
+        """A buffer that lasts until `close`."""
+        buffer = self.bus.allocate(size)
+        self._buffers.callback(buffer.free)
+        return buffer
 
     def measure(self, frame: Frame, box: Box) -> Statistics:
         """The band statistics, unless the frame has more bands than the core could track."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from time import monotonic
+from time import monotonic, sleep
 from typing import Any
 
 import filelock
@@ -18,13 +18,19 @@ from bandtrack_boards.design import Design
 from bandtrack_boards.manifest import check_manifest
 from bandtrack_firmware.bus import Fenced, SharedMemory, pointer, whole_beats
 from bandtrack_firmware.register_map import ADDRESS_BITS
-from bandtrack_host.fabric.pynq_memory import PynqBuffer, allocation_of, flush_part
+from bandtrack_firmware.registers import INTERRUPT_OFFSET
+from bandtrack_host.fabric.pynq_interrupt import PynqInterrupt
+from bandtrack_host.fabric.pynq_memory import PynqBuffer, allocation_of, sync_part
 
 LOCK_FILE = Path("/run/lock/bandtrack.lock")
 # The dividers cannot always give the exact rate: the ZCU104's 100 MHz is 99.999.
 _CLOCK_TOLERANCE = 0.001
 # Added to each deadline for DDR that other masters keep busy.
 _GRACE_SECONDS = 0.01
+# A wait without the interrupt looks this often, but spins at first if a step may be about to end.
+_POLL_SECONDS, _SPIN_SECONDS = 0.0001, 0.002
+# PYNQ turns off all of a controller's lines when it first uses it, so no sleep is longer than this.
+_SLEEP_SECONDS = 0.1
 _ADDRESS_LIMIT = 1 << 32
 # Past this, or past the registers, a 32-bit address is not in the processor's DDR.
 _LOW_DDR_END = 1 << 31
@@ -54,6 +60,7 @@ class PynqBus(SharedMemory):
             import pynq
         self._pynq = pynq
         self._buffers: list[PynqBuffer] = []
+        self._interrupt: PynqInterrupt | None = None
         self._clock_hz = board.clock_mhz * 1e6
         self._ddr_end = min(board.control_address, _LOW_DDR_END)
         self.device = board.name
@@ -111,6 +118,12 @@ class PynqBus(SharedMemory):
             )
         self._overlay = overlay
         self._mmio = self._pynq.MMIO(entry["phys_addr"], entry["addr_range"])
+        self._interrupt = PynqInterrupt.find(overlay, cell)
+
+    @property
+    def has_interrupt(self) -> bool:
+        """Whether a wait for results sleeps until the interrupt. If not, it polls."""
+        return self._interrupt is not None
 
     def read(self, offset: int) -> int:
         return int(self._mmio.read(offset))
@@ -119,13 +132,17 @@ class PynqBus(SharedMemory):
         self._mmio.write(offset, int(word))
 
     def wait(self, offset: int, mask: int, cycles: int) -> int:
-        deadline = monotonic() + cycles / self._clock_hz + _GRACE_SECONDS
+        began, allowed = monotonic(), cycles and cycles / self._clock_hz + _GRACE_SECONDS
         while True:
             # The time is taken first, so a process that was suspended still looks once more.
-            late = monotonic() > deadline
+            waited = monotonic() - began
             word = self.read(offset)
-            if word & mask or late:
+            if word & mask or waited >= allowed:
                 return word
+            if offset == INTERRUPT_OFFSET and self._interrupt:
+                self._interrupt.sleep(min(allowed - waited, _SLEEP_SECONDS))
+            elif offset == INTERRUPT_OFFSET or waited > _SPIN_SECONDS:
+                sleep(_POLL_SECONDS)
 
     def allocate(self, size: int) -> PynqBuffer:
         with _explained(f"the board has no contiguous memory for {size:,} bytes"):
@@ -150,12 +167,15 @@ class PynqBus(SharedMemory):
         start = first + sum(reach for reach in reaches if reach < 0)
         stop = first + sum(reach for reach in reaches if reach > 0) + view.itemsize
         with _explained("PYNQ could not flush the frame"):
-            flush_part(memory, max(start, 0), min(stop, memory.nbytes))
+            sync_part(memory, max(start, 0), min(stop, memory.nbytes), to_core=True)
         return Fenced(base, limit, base + first)
 
     def close(self) -> None:
         while self._buffers:
             self._buffers.pop().free()
+        interrupt, self._interrupt = self._interrupt, None
+        if interrupt:
+            interrupt.close()
         self._lock.release()
 
 

@@ -22,8 +22,11 @@ class PynqBuffer:
     def freed(self) -> bool:
         return self._memory is None
 
-    def flush(self) -> None:
-        self._memory.flush()
+    def flush(self, start: int = 0, stop: int | None = None) -> None:
+        sync_part(self._memory, start, self.array.size if stop is None else stop, to_core=True)
+
+    def invalidate(self, start: int = 0, stop: int | None = None) -> None:
+        sync_part(self._memory, start, self.array.size if stop is None else stop, to_core=False)
 
     def free(self) -> None:
         # PYNQ frees it with its last view. `freebuffer` would unmap it under a camera's feet.
@@ -45,14 +48,17 @@ def allocation_of(view: Array, kind: type) -> Any:
     return found
 
 
-def flush_part(memory: Any, start: int, stop: int) -> None:
-    """Flush those bytes of a whole buffer."""
+def sync_part(memory: Any, start: int, stop: int, to_core: bool) -> None:
+    """Flush those bytes of a whole buffer, or else invalidate them."""
     if memory.coherent:
         return
     if hasattr(memory.bo, "sync"):
-        # From 3.1, PYNQ holds XRT's own buffer object, and would flush all of it for any range.
+        # From 3.1, PYNQ holds XRT's own buffer object, and would sync all of it for any range.
         import pyxrt
 
-        memory.bo.sync(pyxrt.xclBOSyncDirection.XCL_BO_SYNC_BO_TO_DEVICE, stop - start, start)
+        ways = pyxrt.xclBOSyncDirection
+        way = ways.XCL_BO_SYNC_BO_TO_DEVICE if to_core else ways.XCL_BO_SYNC_BO_FROM_DEVICE
+        memory.bo.sync(way, stop - start, start)
     else:
-        memory.device.flush(memory.bo, start, pointer(memory) + start, stop - start)
+        sync = memory.device.flush if to_core else memory.device.invalidate
+        sync(memory.bo, start, pointer(memory) + start, stop - start)
