@@ -14,7 +14,7 @@ _THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 # What a job and a plot need. One that is not installed is passed over.
 _PRELOAD = [
     *("bandtrack_host.evaluation.job", "bandtrack_host.evaluation.plots"),
-    *("bandtrack.sequences.images", "bandtrack.pipeline.engine"),
+    *("bandtrack.sequences.images", "bandtrack.trackers.fast", "bandtrack.pipeline.core"),
 ]
 _METHOD = "forkserver" if "forkserver" in multiprocessing.get_all_start_methods() else "spawn"
 
