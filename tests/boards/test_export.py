@@ -16,7 +16,7 @@ from tests.probe import probe_design
 
 DESIGNS = {
     "probe": lambda board: probe_design(board.core_table["bus_bits"]),
-    "small": lambda board: tracker_design(replace(board, core_table=SMALL.core_table)),
+    "small": tracker_design,
     "tracker": tracker_design,
 }
 CASES = [
@@ -30,6 +30,8 @@ CASES = [
 def exported(request, tmp_path_factory):
     kind, name = request.param
     board, folder = load_board(name), tmp_path_factory.mktemp("export") / "a [café] & $co"
+    if kind == "small":
+        board = replace(board, core_table=SMALL.core_table)
     export_core(board, DESIGNS[kind](board), folder)
     return board, folder
 
