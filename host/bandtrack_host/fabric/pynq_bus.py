@@ -133,15 +133,17 @@ class PynqBus(SharedMemory):
 
     def wait(self, offset: int, mask: int, cycles: int) -> int:
         began, allowed = monotonic(), cycles and cycles / self._clock_hz + _GRACE_SECONDS
+        interrupt, waited = self._interrupt if offset == INTERRUPT_OFFSET else None, 0.0
         while True:
+            # A line that is high already ends the sleep at once, so one read is enough.
+            if interrupt and allowed:
+                interrupt.sleep(min(allowed - waited, _SLEEP_SECONDS))
             # The time is taken first, so a process that was suspended still looks once more.
             waited = monotonic() - began
             word = self.read(offset)
             if word & mask or waited >= allowed:
                 return word
-            if offset == INTERRUPT_OFFSET and self._interrupt:
-                self._interrupt.sleep(min(allowed - waited, _SLEEP_SECONDS))
-            elif offset == INTERRUPT_OFFSET or waited > _SPIN_SECONDS:
+            if not interrupt and (offset == INTERRUPT_OFFSET or waited > _SPIN_SECONDS):
                 sleep(_POLL_SECONDS)
 
     def allocate(self, size: int) -> PynqBuffer:

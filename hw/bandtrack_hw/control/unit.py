@@ -138,7 +138,7 @@ class ControlUnit(wiring.Component):
 
 def _read_program(m: Module, p: Pipeline, words: list[int], address: Value) -> Value:
     """In banks that each fit a block RAM's depth, since no logic fits after its read."""
-    size, banks = 1 << _BANK_BITS, []
+    size, banks = 1 << _BANK_BITS, list[Timed]()
     for first in range(0, len(words), size):
         part = words[first : first + size]
         m.submodules[f"program_{len(banks)}"] = bank = Memory(

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from amaranth import Array, Cat, Module, Signal, Value
+from amaranth import Array, Cat, Const, Module, Signal, Value
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
@@ -98,11 +98,14 @@ class Swap(wiring.Component):
         """Each beat reads its row's old words, and the row's last then writes the new ones."""
         bits, row_bits = self._bus_bits, self._slot.row_bits
         beat_bits = (row_bits // bits).bit_length() - 1
-        beat, row = Timed(count.value[:beat_bits]), Timed(count.value[beat_bits:])
+        beat, row = (
+            Timed(count.value[:beat_bits] if beat_bits else Const(0)),
+            Timed(count.value[beat_bits:]),
+        )
         new, loaded = Signal(row_bits, reset_less=True), p.at(Timed(self.memory.loaded.payload), 1)
         with m.If(p.valid(1)):
             m.d.sync += new.eq(Cat(new[bits:], loaded))
-        complete = p.valid(1) & p.at(Timed(beat.value.all()), 1)
+        complete = p.valid(1) & p.at(Timed(beat.value == (1 << beat_bits) - 1), 1)
 
         old, age = Signal(row_bits, reset_less=True), 1 + SwapSignature.latency
         for number, (members, learnt, *_) in enumerate(self._slot.groups):

@@ -69,7 +69,7 @@ class _Rig:
 
     def check(self, place: int, slot: int, frame: int, flags: int) -> None:
         line = self.bytes[QUEUE + place * LINE_BYTES :][:LINE_BYTES]
-        entry = Entry.of(line.view(workspace.line_type(workspace.RESULT)).item())
+        entry = Entry.of(line.view(workspace.line_type(workspace.RESULT)).tolist()[0])
         result = self.states[slot].track.result
         assert (entry.box, entry.confidence) == (result.box, result.confidence)
         assert (entry.slot, entry.frame, entry.flags) == (slot, frame, flags)
