@@ -7,7 +7,7 @@ from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
 from bandtrack.dataflow.graph import Op
-from bandtrack_hw.lib.datapath import Datapath, Flow, merge
+from bandtrack_hw.lib.datapath import MERGE_LATENCY, Datapath, Flow, merge
 from bandtrack_hw.lib.pipeline import Timed
 
 FRACTION_BITS, BIAS = 23, 127
@@ -23,6 +23,7 @@ _GREATEST = (_TOO_LARGE << FRACTION_BITS) - 1
 _SUM_BITS = FRACTION_BITS + 5  # a carry, the leading one, and guard, round and sticky bits
 _COMPARISONS = (Op.MIN, Op.MAX, Op.LESS, Op.EQUAL, Op.SELECT)
 _ROUNDINGS = (Op.FLOOR, Op.CEIL, Op.ROUND)
+_ROUNDING_LATENCY = 3
 LATENCIES = {
     Op.ADD: 14,
     Op.SUBTRACT: 14,
@@ -45,18 +46,19 @@ class FloatUnit(wiring.Component):
     at once. Operands are normal numbers or +0, but SELECT passes any word unchanged.
     """
 
-    i: In(Flow(OPERATION))  # type: ignore[valid-type]
-    o: Out(Flow(FLOAT.size))  # type: ignore[valid-type]
+    def __init__(self) -> None:
+        super().__init__({"i": In(Flow(OPERATION)), "o": Out(Flow(FLOAT.size))})
 
     def elaborate(self, platform: Any) -> Module:
         m, given = Module(), self.i.payload
 
         def run(unit: Any, *ops: Op, later: int) -> _Result:
+            """A unit's result, `later` clocks before it is due."""
             p = Datapath(m, self.i.valid & given.op.matches(*ops))
             word, age = unit(p, given), LATENCIES[ops[0]] - later
             return _Result(p.valid(age), p.at(word, age))
 
-        later = _ROUNDING_LATENCY + 2
+        later = _ROUNDING_LATENCY + 2 * MERGE_LATENCY
         valid, exact = merge(
             m,
             run(_add, Op.ADD, Op.SUBTRACT, later=later),
@@ -67,8 +69,8 @@ class FloatUnit(wiring.Component):
         valid, word = merge(
             m,
             _Result(p.valid(_ROUNDING_LATENCY), _round(p, _EXACT(exact)).value),
-            run(_compare, *_COMPARISONS, later=1),
-            run(_to_whole, *_ROUNDINGS, later=1),
+            run(_compare, *_COMPARISONS, later=MERGE_LATENCY),
+            run(_to_whole, *_ROUNDINGS, later=MERGE_LATENCY),
         )
         m.d.comb += [self.o.valid.eq(valid), self.o.payload.eq(word)]
         return m
@@ -165,9 +167,6 @@ def _normalised(p: Datapath, sign: Timed, exponent: Timed, digits: Timed) -> Tim
     """`digits` have two bits before the point, and one of them is set."""
     exponent = p.step(lambda e, v: e + v[-1], exponent, digits)
     return _exact(p, sign, exponent, p.step(lambda v: Mux(v[-1], v, Cat(0, v[:-1])), digits))
-
-
-_ROUNDING_LATENCY = 3
 
 
 def _round(p: Datapath, exact: data.View) -> Timed:

@@ -9,6 +9,7 @@ from bandtrack_hw.control.float_unit import LATENCIES
 from bandtrack_hw.lib.pipeline import READ_LATENCY
 
 REGISTERS = 512  # the output ports have the addresses after these
+_CONSTANTS = 112  # the last so many registers
 _WRITE_LATENCY = 2
 
 
@@ -111,9 +112,6 @@ class Assembler:
         for clock, address in written.items():
             routine[clock].destination = address
         return routine
-
-
-_CONSTANTS = 112
 
 
 def _most_urgent_first(tasks: list[_Task]) -> list[_Task]:

@@ -23,13 +23,18 @@ class Cropping(wiring.Component):
 
     latency = _FACTOR_BITS + 4
 
-    job: In(JOB)  # type: ignore[valid-type]
-    offset: In(MEMORY_ADDRESS_BITS)  # type: ignore[valid-type]
-    rows: In(SPAN)  # type: ignore[valid-type]
-    columns: In(SPAN)  # type: ignore[valid-type]
-    start: In(1)  # type: ignore[valid-type]
-    done: Out(1)  # type: ignore[valid-type]
-    crop: Out(CROP)  # type: ignore[valid-type]
+    def __init__(self) -> None:
+        super().__init__(
+            {
+                "job": In(JOB),
+                "offset": In(MEMORY_ADDRESS_BITS),
+                "rows": In(SPAN),
+                "columns": In(SPAN),
+                "start": In(1),
+                "done": Out(1),
+                "crop": Out(CROP),
+            }
+        )
 
     def elaborate(self, platform: Any) -> Module:
         m, job, crop = Module(), self.job, self.crop
