@@ -61,7 +61,7 @@ def test_a_missing_file_is_named(tmp_path):
 
 def test_a_file_is_laid_over_the_board(file):
     core = load_board("zcu104", file("word_bits = 14")).core
-    assert core == CoreConfig(bus_bits=128, word_bits=14, lanes=4)
+    assert core == CoreConfig(bus_bits=128, word_bits=14, lanes=4, ports=3)
 
 
 @pytest.mark.parametrize(("channels", "lanes"), [(6, 3), (10, 1), (12, 3), (14, 1), (16, 4)])

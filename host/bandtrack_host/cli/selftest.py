@@ -17,7 +17,8 @@ def command(board: str, config: dict[str, int] | None, as_json: bool) -> None:
     """Run generated frames through the fabric and the fixed-point model, and demand equality."""
     from bandtrack_boards import load_board
     from bandtrack_host.fabric.driver import FpgaTracker
-    from bandtrack_host.fabric.selftest import CHECKS, SENSOR, STATISTICS
+    from bandtrack_host.fabric.multi import FpgaMultiTracker
+    from bandtrack_host.fabric.selftest import CHECKS, SENSOR, STATISTICS, two_targets
 
     findings = {}
     with FpgaTracker(load_board(board, config), sensor=SENSOR) as fabric:
@@ -28,6 +29,8 @@ def command(board: str, config: dict[str, int] | None, as_json: bool) -> None:
             for name, check in checks.items():
                 findings[name] = check(fabric)
                 advance()
+    with FpgaMultiTracker(fabric.board) as targets:
+        findings["two targets"] = two_targets(targets)
     failed = [name for name, finding in findings.items() if finding]
     facts = {"board": fabric.board.name, "device": fabric.device}
     print_facts({**facts, **{name: finding or "equal" for name, finding in findings.items()}})

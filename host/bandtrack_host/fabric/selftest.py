@@ -12,8 +12,10 @@ from bandtrack.box import Box
 from bandtrack.catalogue import create_tracker
 from bandtrack.fixed.statistics import GAIN_FRACTION, band_sums
 from bandtrack.frame import Frame
+from bandtrack.multi import create_multi_tracker
 from bandtrack.synthetic import generate
 from bandtrack_host.fabric.driver import FpgaTracker
+from bandtrack_host.fabric.multi import FpgaMultiTracker
 
 SENSOR = "4x4"
 STATISTICS = "band statistics"
@@ -69,6 +71,19 @@ def _follow(fabric: FpgaTracker, frames: Iterable[Array], box: Sequence[float]) 
             model.init(frame, box)
         elif (found := fabric.update(frame)) != (expected := model.update(frame)):
             return f"frame {index + 1} gave {found}, not {expected}"
+    return None
+
+
+def two_targets(fabric: FpgaMultiTracker) -> Finding:
+    """Each frame then takes both targets' memories to DDR and back."""
+    clip = generate(seed=3, frames=_FRAMES, size=_SIZE)
+    with create_multi_tracker("fast", "fixed", cores=1, config=fabric.driver.config) as model:
+        for box in (clip.truth[0], (20, 20, 24, 24)):
+            fabric.add(clip[0], box)
+            model.add(clip[0], box)
+        for index in range(1, _FRAMES):
+            if (found := fabric.update(clip[index])) != (expected := model.update(clip[index])):
+                return f"frame {index + 1} gave {found}, not {expected}"
     return None
 
 
