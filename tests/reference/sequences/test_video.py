@@ -142,3 +142,10 @@ def test_without_pyav_a_video_gets_one_line(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "av", None)
     with pytest.raises(InputError, match=r"a\.mp4 needs the package av: pip install av"):
         open_sequence(path)
+
+
+def test_a_tag_that_is_not_utf8_does_no_harm(tmp_path):
+    path = write(tmp_path / "a.avi", scene(3), "rgb24", "png")
+    assert b"Lavf" in path.read_bytes()  # the name of the program that wrote it
+    path.write_bytes(path.read_bytes().replace(b"Lavf", "Café".encode("latin-1")))
+    assert len(open_sequence(path)) == 3
