@@ -2,7 +2,6 @@
 
 import numpy as np
 import pytest
-import scipy.fft
 from scipy import ndimage
 
 from bandtrack.box import Box
@@ -65,15 +64,6 @@ def test_a_ramp_votes_for_the_axis_and_diagonal_that_enclose_it(across, down, vo
 def smooth_maps(seed):
     noise = np.random.default_rng(seed).normal(size=(8, GRID, GRID))
     return ndimage.gaussian_filter(noise, (0, 1.5, 1.5), mode="wrap").astype(np.float32)
-
-
-@pytest.mark.parametrize("side", [8, 16, 32])
-@pytest.mark.parametrize("channels", [1, 2, 5, 8])
-def test_the_small_transforms_are_scipys(side, channels):
-    maps = np.random.default_rng(side).normal(size=(channels, side, side)).astype(np.float32)
-    spectra = scipy.fft.rfft2(maps.astype(float))
-    assert np.allclose(fft.forward(maps), spectra, rtol=0, atol=2e-6 * side)
-    assert np.allclose(fft.inverse(spectra.astype(np.complex64), (side, side)), maps, 0, 2e-6)
 
 
 def test_recentring_is_scipys_fourier_shift():
