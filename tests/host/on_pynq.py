@@ -6,6 +6,8 @@ import importlib.util
 import json
 import os
 import re
+import select
+import signal
 import sys
 from contextlib import suppress
 from pathlib import Path
@@ -22,6 +24,7 @@ from bandtrack.synthetic import generate
 from bandtrack_boards import load_board
 from bandtrack_boards.board import CELL_NAME
 from bandtrack_boards.design import tracker_design
+from bandtrack_firmware.registers import REGISTERS
 from bandtrack_host import FpgaCameraTracker, FpgaTracker, open_bus, overlay_bus
 from bandtrack_host.cli import main
 from bandtrack_host.fabric import device, pynq_bus, pynq_interrupt
@@ -202,6 +205,30 @@ def test_a_camera_is_tracked(core):
             core.bus.film(video_beats(CLIP[index], 4))
             found.append(camera.read().results[number])
     assert found == expected()
+
+
+def test_a_camera_is_stopped_when_its_process_is_killed(core, tmp_path, monkeypatch):
+    """The guard has its own copy of the simulated board, so it reports what it writes."""
+    os.mkfifo(tmp_path / "written")
+    if not (user := os.fork()):
+        try:
+            write, own = pynq_bus.PynqBus.write, os.getpid()
+
+            def reporting(bus, offset, word):
+                write(bus, offset, word)
+                if os.getpid() != own:
+                    (tmp_path / "written").write_text(json.dumps([offset, word]))
+
+            monkeypatch.setattr(pynq_bus.PynqBus, "write", reporting)
+            with FpgaCameraTracker(CLIP[0].shape, board=BOARD):
+                os.kill(own, signal.SIGKILL)
+        finally:
+            os._exit(1)
+    assert os.waitstatus_to_exitcode(os.waitpid(user, 0)[1]) == -signal.SIGKILL
+    with os.fdopen(os.open(tmp_path / "written", os.O_RDONLY | os.O_NONBLOCK)) as report:
+        assert select.select([report], [], [], 30)[0]
+        _, reset = REGISTERS.named["command"].placed["reset"]
+        assert json.load(report) == [REGISTERS.offsets["command"], 1 << reset]
 
 
 def in_pynq_buffer(pixels):

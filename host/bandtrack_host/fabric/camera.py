@@ -92,6 +92,7 @@ class FpgaCameraTracker:
 
             self._targets = MultiTracker(new_target, cores=1)
             self._video, self._jobs, self._numbers = video, jobs, numbers
+            core.guard()
             jobs.prepare()
             failing.pop_all()
 

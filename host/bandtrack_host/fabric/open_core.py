@@ -16,7 +16,9 @@ from bandtrack_firmware.jobs import JobDriver, workspace_size
 from bandtrack_firmware.sequence import CoreDriver
 from bandtrack_host.fabric.alone import SharedCore
 from bandtrack_host.fabric.device import open_bus
+from bandtrack_host.fabric.guard import guarded
 from bandtrack_host.fabric.meter import Meter
+from bandtrack_host.fabric.pynq_bus import PynqBus
 
 
 class OpenCore:
@@ -50,6 +52,11 @@ class OpenCore:
         buffer = self.bus.allocate(size)
         self._buffers.callback(buffer.free)
         return buffer
+
+    def guard(self) -> None:
+        """On a board, have the core reset if this process is killed. Allocate its buffers first."""
+        if isinstance(self.bus, PynqBus):
+            self._buffers.enter_context(guarded(lambda: self.driver.reset(even_if_idle=True)))
 
     def measure(self, frame: Frame, box: Box) -> Statistics:
         """The band statistics, unless the frame has more bands than the core could track."""
