@@ -33,7 +33,7 @@ def test_compressed_samples(path, dtype, order, bands, layout):
 
 @pytest.mark.parametrize(("mode", "bands"), [("P", 3), ("RGBA", 3), ("LA", 1)])
 def test_palettes_and_alpha_give_what_pillow_shows(path, mode, bands):
-    image = Image.fromarray(BYTES[..., :4]).convert(mode)
+    image = Image.fromarray(BYTES[..., : 3 if mode == "P" else 4]).convert(mode)
     image.save(path, compression="tiff_lzw")
     shown = np.atleast_3d(image.convert("RGB" if bands == 3 else "L"))
     np.testing.assert_array_equal(open_sequence(path)[0], shown)
