@@ -27,6 +27,14 @@ index = cast(Callable[[Any], int], np.uint64)
 
 def kernel(function: Function) -> Function:
     """Compile `function` on first use and cache it on disk."""
-    dispatcher = numba.njit(nogil=True, fastmath=_FAST_MATH, error_model="numpy")(function)
+    # Each caller holds its own build of a callee, and the builds round differently. Unless they are
+    # inlined, the one that runs depends on the order in which kernels were compiled and loaded.
+    dispatcher = numba.njit(
+        nogil=True,
+        fastmath=_FAST_MATH,
+        error_model="numpy",
+        forceinline=True,
+        no_cfunc_wrapper=True,
+    )(function)
     enable_cache(dispatcher)
     return cast(Function, dispatcher)

@@ -83,6 +83,14 @@ def test_two_first_runs_share_the_users_kernel_cache(base, clip, first_runs):
     assert len({(base.folder / f"{name}.txt").read_text() for name in "abc"}) == 1
 
 
+def test_the_boxes_do_not_depend_on_which_kernels_were_cached(base, clip, first_runs):
+    """`correlate` is called both from Python and from another kernel."""
+    (compiled,) = base.folder.glob("cache/numba/**/correlate.*.kernel")
+    compiled.unlink()
+    base.run("track", clip, "--out", "d.txt")
+    assert (base.folder / "d.txt").read_text() == (base.folder / "a.txt").read_text()
+
+
 def test_track_runs_in_fixed_point_and_says_how_to_get_the_rtl(base, clip):
     assert base.run("track", clip, "--backend", "fixed")[0]["auc"] > 0.7
     assert INSTALL_EXTRA in base.run("track", clip, "--backend", "fpga", status=1)[1]
