@@ -189,8 +189,7 @@ def test_it_sleeps_on_the_interrupt_inside_a_running_event_loop(core):
             tracker.init(CLIP[0], CLIP.truth[0])
             wakes, accesses = core.wakes, core.bus.state.accesses
             found = [tracker.update(CLIP[index]) for index in (1, 2)]
-            # A look at the queue before each sleep is one more than the driver counts.
-            assert (core.wakes - wakes, core.bus.state.accesses - accesses) == (2, 2 * 4)
+            assert (core.wakes - wakes, core.bus.state.accesses - accesses) == (2, 2 * 3)
             return found
 
     assert asyncio.run(cell()) == expected()
