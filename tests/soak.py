@@ -135,7 +135,9 @@ def test_a_camera_with_targets_that_come_and_go(name):
     bus, tally = simulate(board, **asdict(MEMORY)), Counter()
     cubes, box = lost_and_found()
     frames = [cube[..., ::8] for cube in cubes]
-    with Filming(board, bus, frames[0], timeout=1) as filming:
+    # Half the bus's rate. At all of it, a memory that stalls would drop every frame.
+    samples_per_beat = board.core.bus_bits // 32
+    with Filming(board, bus, frames[0], samples_per_beat, timeout=1) as filming:
         camera, seen = filming.camera, {}
         while bus.state.cycles < CAMERA_CYCLES[name]:
             filming.send(frames[0])
