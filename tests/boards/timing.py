@@ -29,7 +29,7 @@ def routed_blocks():
             yield pytest.param(board, block, id=f"{board.name}-{block}")
 
 
-@pytest.mark.parametrize("board", map(load_board, BOARDS), ids=BOARDS)
+@pytest.mark.parametrize("board", list(map(load_board, BOARDS)), ids=BOARDS)
 def test_the_core_fits_and_its_cells_are_quick_enough(board):
     estimate = synthesise(Core(board.core), board.family)
     print(estimate.resources, f"{estimate.delay.nanoseconds} ns")
