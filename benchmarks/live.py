@@ -3,6 +3,7 @@
 import io
 import json
 import os
+import signal
 import subprocess
 import threading
 import time
@@ -33,6 +34,8 @@ COUNT_PICTURES = """() => {
 
 
 def timings(setup: Setup) -> str:
+    # `live` is ended by Ctrl-C, which the children of a background job would ignore.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     load, clip = os.getloadavg()[0], generate(frames=20, size=SIZE)
     with TemporaryDirectory() as folder:
         rows = [["No page open", *_through_live(clip, False)]]
