@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,6 +12,7 @@ from numpy.typing import DTypeLike
 from bandtrack.arrays import Array
 from bandtrack.errors import BandtrackError, InputError
 from bandtrack.fixed.config import CoreConfig
+from bandtrack.frame import whole_lines
 from bandtrack.pipeline.geometry import max_crop
 from bandtrack_firmware.bus import Buffer, Bus, Fenced, SharedMemory, pointer, whole_beats
 
@@ -96,7 +96,7 @@ class FrameStore:
         for row, column, tiles in parts:
             copy = frame[row : row + tiles.shape[0], :, column : column + tiles.shape[2]]
             if _is_adjacent(tiles) and samples > 1 and tiles.strides[2] != frame.strides[2]:
-                np.copyto(_lines(copy), _lines(tiles))
+                np.copyto(whole_lines(copy), whole_lines(tiles))
             else:
                 np.copyto(copy, tiles)
             placement = self.in_place(Part(row, column, copy))
@@ -166,18 +166,3 @@ def _is_adjacent(tiles: Array) -> bool:
 
 def _tile(tiles: Array) -> tuple[int, int, int]:
     return tiles.shape[1], tiles.shape[3], int(tiles.itemsize > 1)
-
-
-def _lines(tiles: Array) -> Array:
-    """Each line of a tile as one element, which copies ten times as fast when columns are skipped.
-
-    Before NumPy 1.23, `view` refuses this of a strided array.
-    """
-    interface = {
-        "version": 3,
-        "data": tiles.__array_interface__["data"],
-        "typestr": f"|V{tiles.shape[3] * tiles.itemsize}",
-        "shape": tiles.shape[:3],
-        "strides": tiles.strides[:3],
-    }
-    return np.asarray(SimpleNamespace(__array_interface__=interface, owner=tiles))

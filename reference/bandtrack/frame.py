@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -104,7 +105,10 @@ class Frame:
     def cube(self) -> Array:
         """All bands as H x W x bands. A mosaic is copied; a cube is not."""
         height, width, bands = self.shape
-        return self.tiles.transpose(0, 2, 1, 3).reshape(height, width, -1)[..., :bands]
+        tiles = self.tiles
+        if tiles.shape[1] > 1 and tiles.strides[3] == tiles.itemsize:
+            return whole_lines(tiles).transpose(0, 2, 1).copy().view(tiles.dtype)[..., :bands]
+        return tiles.transpose(0, 2, 1, 3).reshape(height, width, -1)[..., :bands]
 
     def _screened(self, samples: Array) -> Array:
         if self.valid is None:
@@ -112,3 +116,18 @@ class Frame:
         with np.errstate(over="ignore"):  # The range may be wider than the type's.
             wild = (samples < self.valid[0]) | (samples > self.valid[1])
         return np.where(wild, np.float32("nan"), samples) if wild.any() else samples
+
+
+def whole_lines(tiles: Array) -> Array:
+    """Each line of a tile as one element, which copies ten times as fast when columns are skipped.
+
+    Its samples must be adjacent. Before NumPy 1.23, `view` refuses this of a strided array.
+    """
+    interface = {
+        "version": 3,
+        "data": tiles.__array_interface__["data"],
+        "typestr": f"|V{tiles.shape[3] * tiles.itemsize}",
+        "shape": tiles.shape[:3],
+        "strides": tiles.strides[:3],
+    }
+    return np.asarray(SimpleNamespace(__array_interface__=interface, owner=tiles))
