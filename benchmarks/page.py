@@ -18,6 +18,10 @@ INTRODUCTION = """# Benchmarks
 | generated | Measured, but on [generated clips](synthetic.md), which do not predict real video |
 | simulated | Counted in the Verilated RTL. Nothing here has run on a board. |
 | estimated | Worked out from cycles and a target clock |
+
+On the shared virtual machine that made these figures, a time, or a ratio to a peer, can differ by
+half between runs. A change of rounding, as from another version of a library, moves a mean AUC by
+about 0.01.
 """
 
 
