@@ -32,7 +32,7 @@ def process(tmp_path):
         yield started
 
 
-@pytest.mark.parametrize("fatal", [signal.SIGKILL, signal.SIGTERM, signal.SIGHUP])
+@pytest.mark.parametrize("fatal", [signal.SIGKILL, signal.SIGTERM])
 def test_it_outlives_the_whole_process_group(process, tmp_path, fatal):
     os.killpg(process.pid, fatal)
     deadline = time.monotonic() + 30

@@ -20,7 +20,7 @@ class Installed:
         return self.folder / "bin" / "python"
 
     def start(self, *arguments):
-        leaks = ("PYTHONPATH", "NUMBA_CACHE_DIR")
+        leaks = ("PYTHONPATH", "NUMBA_CACHE_DIR", "BANDTRACK_CACHE")
         variables = {name: value for name, value in os.environ.items() if name not in leaks}
         return subprocess.Popen(
             [
