@@ -12,7 +12,7 @@ from numpy.typing import DTypeLike
 from bandtrack.arrays import Array
 from bandtrack.errors import BandtrackError, InputError
 from bandtrack.fixed.config import CoreConfig
-from bandtrack.frame import whole_lines
+from bandtrack.frame import is_adjacent, whole_lines
 from bandtrack.pipeline.geometry import max_crop
 from bandtrack_firmware.bus import Buffer, Bus, Fenced, SharedMemory, pointer, whole_beats
 
@@ -82,7 +82,7 @@ class FrameStore:
     def in_place(self, part: Part) -> Placement | None:
         """The frame that `part` is a view of, with that much flushed, if the core can reach it."""
         tiles = part.tiles
-        readable = tiles.dtype in SAMPLE_TYPES and _is_adjacent(tiles) and tiles.flags.aligned
+        readable = tiles.dtype in SAMPLE_TYPES and is_adjacent(tiles) and tiles.flags.aligned
         if not (fenced := readable and self._expose(tiles)):
             return None
         return Placement.of(part, fenced)
@@ -95,7 +95,7 @@ class FrameStore:
         frame = self._room(shape, kind)
         for row, column, tiles in parts:
             copy = frame[row : row + tiles.shape[0], :, column : column + tiles.shape[2]]
-            if _is_adjacent(tiles) and samples > 1 and tiles.strides[2] != frame.strides[2]:
+            if is_adjacent(tiles) and samples > 1 and tiles.strides[2] != frame.strides[2]:
                 np.copyto(whole_lines(copy), whole_lines(tiles))
             else:
                 np.copyto(copy, tiles)
@@ -158,10 +158,6 @@ def sample_type(shape: tuple[int, ...], dtype: DTypeLike, subject: str) -> np.dt
             f"not {kind} of shape {tuple(shape)}"
         )
     return kind
-
-
-def _is_adjacent(tiles: Array) -> bool:
-    return tiles.shape[3] == 1 or tiles.strides[3] == tiles.itemsize
 
 
 def _tile(tiles: Array) -> tuple[int, int, int]:

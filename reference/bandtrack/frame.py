@@ -106,7 +106,7 @@ class Frame:
         """All bands as H x W x bands. A mosaic is copied; a cube is not."""
         height, width, bands = self.shape
         tiles = self.tiles
-        if tiles.shape[1] > 1 and tiles.strides[3] == tiles.itemsize:
+        if tiles.shape[1] > 1 and is_adjacent(tiles):
             return whole_lines(tiles).transpose(0, 2, 1).copy().view(tiles.dtype)[..., :bands]
         return tiles.transpose(0, 2, 1, 3).reshape(height, width, -1)[..., :bands]
 
@@ -116,6 +116,11 @@ class Frame:
         with np.errstate(over="ignore"):  # The range may be wider than the type's.
             wild = (samples < self.valid[0]) | (samples > self.valid[1])
         return np.where(wild, np.float32("nan"), samples) if wild.any() else samples
+
+
+def is_adjacent(tiles: Array) -> bool:
+    """Whether the samples of a tile's line follow one another in memory."""
+    return tiles.shape[3] == 1 or tiles.strides[3] == tiles.itemsize
 
 
 def whole_lines(tiles: Array) -> Array:
